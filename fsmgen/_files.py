@@ -1,0 +1,29 @@
+"""Writing a result so that a file is replaced whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from ._errors import InputError, Location
+
+
+def replace_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # /dev/stdout, a pipe
+            Path(path).write_bytes(data)
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+        try:
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write: {error.strerror}", Location(str(path))) from None

@@ -1,0 +1,1 @@
+"""Front ends: each turns what a user wrote into a machine."""

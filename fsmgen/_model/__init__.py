@@ -1,0 +1,1 @@
+"""The data that every other part passes around: expressions, machines, blocks and circuits."""

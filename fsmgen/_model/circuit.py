@@ -1,0 +1,123 @@
+"""A circuit as frozen data: ports, registers and named equations. It knows no HDL.
+
+Names are the user's own text, unique within the circuit; each back end makes them legal.
+Every signal is an input port, a constant, a register, a memory's read data, or is driven by
+equations that cover each of its bits once. A value is truncated or extended to fit its target.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .expr import Node
+
+ResetKind = Literal["sync", "async", "none"]
+
+
+class Port(NamedTuple):
+    name: str
+    direction: Literal["in", "out"]
+    width: int = 1
+    signed: bool = False
+    vector: bool = False  # declared with a range even at one bit
+
+
+@dataclass(frozen=True)
+class Clocking:
+    """The control ports, which come before `Circuit.ports` in this order."""
+
+    clock: str = "clk"
+    reset: str | None = "rst"
+    enable: str | None = None
+    reset_kind: ResetKind = "sync"
+    reset_active_low: bool = False
+    power_up: bool = True  # registers start at their `init` with no reset
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        return tuple(Port(name, "in") for name in (self.clock, self.reset, self.enable) if name)
+
+
+class Constant(NamedTuple):
+    signal: Node
+    value: int
+
+
+class Equation(NamedTuple):
+    target: Node  # a signal, or a slice of one
+    value: Node
+    comment: str = ""
+    keep: bool = False  # a one-bit function that synthesis must leave as one piece
+
+    @property
+    def signal(self) -> Node:
+        return self.target.args[0] if self.target.op == "slice" else self.target
+
+
+class Register(NamedTuple):
+    signal: Node
+    init: int
+    next: Node  # taken at each edge at which the enable, if there is one, is high
+    comment: str = ""
+    is_state: bool = False  # holds state codes, which synthesis must not recode
+    preserve: bool = False  # synthesis must not drop or merge its bits either
+    ignores_enable: bool = False
+
+
+class Memory(NamedTuple):
+    """Block RAM with one write port and one clocked read port, both held by the enable.
+
+    Reset touches neither the words nor `read_data`. The words power up at 0. Reading the word
+    that is being written gives its old value.
+    """
+
+    name: str
+    depth: int
+    read_data: Node  # a signal
+    read_address: Node
+    write_enable: Node
+    write_address: Node
+    write_data: Node
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class StateCodes:
+    """How one region of a machine is encoded. The mappings are by leaf index."""
+
+    root: int
+    signal: Node  # the register
+    labels: Mapping[int, str]  # each encoded leaf's name
+    codes: Mapping[int, int]  # with `auto`, leaves may share a code or have none
+    tests: Mapping[int, Node]  # one bit, high in that leaf, given that the code is legal
+    bit_names: tuple[str, ...] = ()  # named indices into the register, lowest first
+    indexed: tuple[Node, ...] = ()  # the signals that those names index
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    name: str
+    ports: tuple[Port, ...]
+    clocking: Clocking | None = None  # None for combinational logic
+    equations: tuple[Equation, ...] = ()  # each after those that it reads
+    registers: tuple[Register, ...] = ()
+    constants: tuple[Constant, ...] = ()
+    memories: tuple[Memory, ...] = ()
+    regions: tuple[StateCodes, ...] = ()
+    encoding: str | None = None  # None for a block without states
+    notes: tuple[str, ...] = ()  # the lines of the header comment
+    illegal: str | None = None  # the port that `safe` adds
+    dont_care: bool = False  # free to differ from the machine where its table says nothing
+    # One-bit facts that hold in every cycle and together fix the registers from the machine's own
+    # state. They read this circuit's registers and the machine's `active`, `elapsed` and `model`.
+    invariants: tuple[Node, ...] = field(default=(), repr=False)
+
+    @property
+    def all_ports(self) -> tuple[Port, ...]:
+        return (self.clocking.ports if self.clocking else ()) + self.ports
+
+    @property
+    def state_bits(self) -> int:
+        return sum(r.signal.width for r in self.registers if r.is_state)

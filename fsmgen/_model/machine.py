@@ -1,0 +1,182 @@
+"""A machine as frozen data. It knows no encoding.
+
+States form a forest and are referred to by index. Each tree is a *region* with one active leaf:
+the first is the machine itself, the others are its instances, whose signals and states have been
+copied in under the name `instance.name`. A region's root is never left.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from .._errors import Location
+from . import expr
+from .expr import Node
+
+Kind = Literal["input", "wire", "register"]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """An output is a wire or a register with `port` set."""
+
+    name: str
+    kind: Kind
+    width: int
+    where: Location
+    signed: bool = False
+    default: int = 0  # a wire's value when unassigned, a register's after reset
+    port: bool = False
+    registered: bool = False  # a wire whose every bit must come from its own flip-flop
+
+    @property
+    def node(self) -> Node:
+        return expr.signal(self.name, self.width, self.signed)
+
+
+class Assign(NamedTuple):
+    """`width` bits of `target`, from bit `start`, take `value`, truncated or extended to fit."""
+
+    target: str
+    start: int
+    width: int
+    value: Node
+    where: Location
+
+
+class Action(NamedTuple):
+    """Assignments made in each cycle spent in a state in which `when` holds."""
+
+    when: Node
+    assigns: tuple[Assign, ...]
+    where: Location
+
+
+class Transition(NamedTuple):
+    source: int
+    target: int
+    when: Node  # includes `after=`
+    do: tuple[Assign, ...]
+    where: Location
+
+
+@dataclass(frozen=True)
+class State:
+    name: str  # the whole path, `outer.inner`; a root has its machine's or its instance's name
+    parent: int | None  # lower than this state's own index
+    where: Location
+    children: tuple[int, ...] = ()  # the first is entered first
+    transitions: tuple[Transition, ...] = ()  # those that start here, in the order tried
+    during: tuple[Action, ...] = ()
+    on_entry: tuple[Assign, ...] = ()
+    on_exit: tuple[Assign, ...] = ()
+
+
+class Row(NamedTuple):
+    """A KISS2 row as written; None stands for `*`."""
+
+    inputs: str
+    source: str | None
+    target: str | None
+    outputs: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Table:
+    """The KISS2 table that a machine was read from.
+
+    Each row is also a transition (unless its target is `*`) and a `during` action that assigns
+    the output bits it specifies; rows for every state belong to the root. Rows that overlap
+    agree, so their order means nothing. What no row gives is unspecified.
+    """
+
+    inputs: int
+    outputs: int
+    rows: tuple[Row, ...]
+    labelled_inputs: bool = False
+    labelled_outputs: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class MachineData:
+    name: str
+    where: Location
+    signals: Mapping[str, Signal]  # as declared
+    states: tuple[State, ...]
+    wire_order: tuple[str, ...]  # every wire, after those it depends on
+    codes: Mapping[int, str] = field(default_factory=dict)  # for `custom`, highest bit first
+    table: Table | None = None
+
+    @cached_property
+    def inputs(self) -> tuple[Signal, ...]:
+        return tuple(s for s in self.signals.values() if s.kind == "input")
+
+    @cached_property
+    def outputs(self) -> tuple[Signal, ...]:
+        return tuple(s for s in self.signals.values() if s.port and s.kind != "input")
+
+    @cached_property
+    def registers(self) -> tuple[Signal, ...]:
+        return tuple(s for s in self.signals.values() if s.kind == "register")
+
+    @cached_property
+    def roots(self) -> tuple[int, ...]:
+        return tuple(i for i, state in enumerate(self.states) if state.parent is None)
+
+    @cached_property
+    def transitions(self) -> tuple[Transition, ...]:
+        return tuple(t for state in self.states for t in state.transitions)
+
+    def leaves(self, state: int) -> list[int]:
+        """The leaves at or below `state`, the one that is entered first coming first."""
+        found, stack = [], [state]
+        while stack:
+            top = stack.pop()
+            if children := self.states[top].children:
+                stack.extend(reversed(children))
+            else:
+                found.append(top)
+        return found
+
+    def path(self, state: int) -> list[int]:
+        """From the region's root down to `state`."""
+        chain = [state]
+        while (parent := self.states[chain[-1]].parent) is not None:
+            chain.append(parent)
+        return chain[::-1]
+
+    def expressions(self) -> Iterator[Node]:
+        """Every guard and assigned value."""
+        for state in self.states:
+            assigns = [*state.on_entry, *state.on_exit]
+            for transition in state.transitions:
+                yield transition.when
+                assigns += transition.do
+            for action in state.during:
+                yield action.when
+                assigns += action.assigns
+            for assign in assigns:
+                yield assign.value
+
+    @cached_property
+    def timer_limits(self) -> Mapping[int, int]:
+        """For each state that `after` asks about, the most cycles it is ever asked for.
+
+        While such a state is active, its `elapsed` is the number of cycles completed in it (0 in
+        the first), stopping at this limit less one.
+        """
+        limits: dict[int, int] = {}
+        for node in expr.postorder(() if self.table else self.expressions()):
+            if node.op == "after":
+                cycles = node.args[0]
+                most = cycles.param if cycles.op == "const" else (1 << cycles.width) - 1
+                limits[node.param] = max(limits.get(node.param, 1), most)
+        return limits
+
+    def elapsed(self, state: int) -> Node:
+        width = max((self.timer_limits[state] - 1).bit_length(), 1)
+        return expr.make("elapsed", (), width, False, state)
