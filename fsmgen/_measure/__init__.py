@@ -1,0 +1,1 @@
+"""Measures circuits: `sweep.measure` for any Verilog, `compare.compare` for designs."""

@@ -1,0 +1,50 @@
+"""Results of jobs, each in a file named by a hash of all that decides it."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import json
+import os
+import zlib
+from pathlib import Path
+
+import platformdirs
+
+from .._errors import InputError, warn
+from .._files import replace_file
+from .netlist import Json
+
+FORMAT = 1  # raise it when what a job returns changes
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps([FORMAT, *parts], sort_keys=True).encode()).hexdigest()
+
+
+class Cache:
+    """An entry is written whole or not at all, and a damaged one counts as missing."""
+
+    def __init__(self) -> None:
+        default = platformdirs.user_cache_dir("fsmgen", appauthor=False)
+        self.folder = Path(os.environ.get("FSMGEN_CACHE") or default, "measure").expanduser()
+        self._writable = True
+
+    def _file(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.json.gz"
+
+    def get(self, key: str) -> Json | None:
+        try:  # gzip's checksum notices damage that would still parse
+            value: Json = json.loads(gzip.decompress(self._file(key).read_bytes()))[key]
+        except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError):
+            return None
+        return value
+
+    def put(self, key: str, value: Json) -> None:
+        if not self._writable:
+            return
+        try:
+            replace_file(self._file(key), gzip.compress(json.dumps({key: value}).encode(), 3))
+        except InputError as error:
+            self._writable = False
+            warn(f"results are not cached in {self.folder}: {error.message}; set FSMGEN_CACHE")

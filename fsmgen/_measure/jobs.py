@@ -1,0 +1,98 @@
+"""The two kinds of work. A job carries all that it needs and returns JSON, so it runs anywhere."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._errors import ToolError
+from .._tools import run, version
+from .._tools.runner import failure
+from .netlist import Json, reduced, without_comments
+from .targets import Target
+
+GOAL_MHZ = 500  # out of reach, so the router always does its best
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a tool. These fields and the tool's version decide the result."""
+
+    tool: str
+    args: tuple[str, ...]
+    files: Mapping[str, str]
+
+    def execute(self) -> Json:
+        with tempfile.TemporaryDirectory(prefix="fsmgen-") as folder:
+            for name, text in self.files.items():
+                Path(folder, name).write_text(text, "utf-8")
+            result = run(self.tool, self.args, cwd=folder, check=False)
+            if result.status:
+                raise ToolError(self.explain(result.output) or failure(self.tool, result))
+            try:
+                written = json.loads(Path(folder, "result.json").read_bytes())
+            except (OSError, ValueError):
+                raise ToolError(f"{self.tool} ended without writing its result") from None
+        return {"version": version(self.tool), **self.read(written)}
+
+    def explain(self, log: str) -> str | None:
+        return None
+
+    def read(self, written: Json) -> Json:
+        raise NotImplementedError
+
+
+class Synthesis(Job):
+    """Gives `netlist`, the design alone in the target's cells."""
+
+    @classmethod
+    def of(cls, verilog: str, top: str, target: Target, *, block_ram: bool = False) -> Synthesis:
+        # Yosys reads the stripped text, so texts that share a cache entry share a result.
+        script = (
+            "read_verilog -noblackbox design.v\n"
+            f"{target.synthesis(top, block_ram=block_ram)}\n"
+            "write_json result.json\n"
+        )
+        files = {"design.v": without_comments(verilog), "script.ys": script}
+        return cls("yosys", ("-q", "-s", "script.ys"), files)
+
+    def read(self, written: Json) -> Json:
+        return {"netlist": reduced(written)}
+
+
+class Route(Job):
+    """Gives `fmax_mhz`, None where no path joins two registers, and the critical `path`."""
+
+    @classmethod
+    def of(cls, netlist: str, target: Target, seed: int) -> Route:
+        args = (
+            *target.router_args,
+            *("--json", "netlist.json", "--report", "result.json"),
+            *("--freq", str(GOAL_MHZ), "--timing-allow-fail", "--seed", str(seed)),
+        )
+        return cls(target.router, args, {"netlist.json": netlist, **target.files})
+
+    def explain(self, log: str) -> str | None:
+        for cell, needed, present in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log):
+            if int(needed) > int(present):
+                return f"does not fit: needs {needed} {cell} cells, and the chip has {present}"
+        return None
+
+    def read(self, written: Json) -> Json:
+        clocks = written.get("fmax")
+        if not clocks:
+            return {"fmax_mhz": None, "path": []}
+        clock = min(clocks, key=lambda name: clocks[name]["achieved"])
+        paths = written["critical_paths"]
+        steps = next((p["path"] for p in paths if p["from"] == p["to"] == f"posedge {clock}"), [])
+        return {
+            "fmax_mhz": round(clocks[clock]["achieved"], 2),
+            "path": [
+                [s["type"], round(s["delay"], 3), s["to"]["cell"], s["to"]["port"], s.get("net")]
+                for s in steps
+            ],
+        }
