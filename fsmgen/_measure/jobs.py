@@ -20,29 +20,30 @@ GOAL_MHZ = 500  # out of reach, so the router always does its best
 
 @dataclass(frozen=True)
 class Job:
-    """One run of a tool. These fields and the tool's version decide the result."""
+    """One run of a tool. Its version, its arguments and its files decide the result."""
 
     tool: str
     args: tuple[str, ...]
     files: Mapping[str, str]
+    only_data: str | None = None
 
     def execute(self) -> Json:
         with tempfile.TemporaryDirectory(prefix="fsmgen-") as folder:
             for name, text in self.files.items():
                 Path(folder, name).write_text(text, "utf-8")
-            result = run(self.tool, self.args, cwd=folder, check=False)
+            result = run(self.tool, self.args, cwd=folder, check=False, only_data=self.only_data)
             if result.status:
                 raise ToolError(self.explain(result.output) or failure(self.tool, result))
             try:
                 written = json.loads(Path(folder, "result.json").read_bytes())
             except (OSError, ValueError):
                 raise ToolError(f"{self.tool} ended without writing its result") from None
-        return {"version": version(self.tool), **self.read(written)}
+        return {"version": version(self.tool), **self.read(written, result.output)}
 
     def explain(self, log: str) -> str | None:
         return None
 
-    def read(self, written: Json) -> Json:
+    def read(self, written: Json, log: str) -> Json:
         raise NotImplementedError
 
 
@@ -60,7 +61,7 @@ class Synthesis(Job):
         files = {"design.v": without_comments(verilog), "script.ys": script}
         return cls("yosys", ("-q", "-s", "script.ys"), files)
 
-    def read(self, written: Json) -> Json:
+    def read(self, written: Json, log: str) -> Json:
         return {"netlist": reduced(written)}
 
 
@@ -74,7 +75,7 @@ class Route(Job):
             *("--json", "netlist.json", "--report", "result.json"),
             *("--freq", str(GOAL_MHZ), "--timing-allow-fail", "--seed", str(seed)),
         )
-        return cls(target.router, args, {"netlist.json": netlist, **target.files})
+        return cls(target.router, args, {"netlist.json": netlist, **target.files}, target.database)
 
     def explain(self, log: str) -> str | None:
         for cell, needed, present in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log):
@@ -82,8 +83,10 @@ class Route(Job):
                 return f"does not fit: needs {needed} {cell} cells, and the chip has {present}"
         return None
 
-    def read(self, written: Json) -> Json:
+    def read(self, written: Json, log: str) -> Json:
         clocks = written.get("fmax")
+        if not clocks and "Max frequency" in log:  # seen for Gowin, on some small designs
+            raise ToolError(f"{self.tool} timed the placed design but not the routed one")
         if not clocks:
             return {"fmax_mhz": None, "path": []}
         clock = min(clocks, key=lambda name: clocks[name]["achieved"])

@@ -33,6 +33,7 @@ class Target:
     router_args: tuple[str, ...]
     register: Primitive
     pins: int  # those that the harness may use, apart from the clock's
+    database: str | None = None  # the one that YoWASP's router needs, if it would read them all
     input_buffer: Primitive | None = None  # where the router adds none
     files: Mapping[str, str] = field(default_factory=dict)  # that `router_args` name
 
@@ -57,6 +58,7 @@ _ROWS = (
         router_args=("--hx8k", "--package", "ct256"),
         register=Primitive("SB_DFF", "D", "Q", "C"),
         pins=200,
+        database="ice40/chipdb-8k.bin",
     ),
     Target(
         name="ecp5",

@@ -40,6 +40,7 @@ def run(
     env: Mapping[str, str] | None = None,
     check: bool = True,
     install: str | None = None,
+    only_data: str | None = None,
 ) -> Result:
     """Runs `tool` to its end, with no shell and no input. `env` adds to the environment.
 
@@ -47,6 +48,9 @@ def run(
     it fails, and `ToolTimeout` after `timeout` seconds. Inside scripts, name files relative to
     `cwd`: YoWASP cannot see /tmp. The output of Yosys is its whole log, even with `-q`, because
     YoWASP's console falls silent at the first call of ABC.
+
+    `only_data` names the one file of a YoWASP tool's `share` folder that this run needs, so that
+    it starts sooner. All other files must then be inside `cwd`.
     """
     command, package = find(tool, install=install)
     words = [os.fspath(arg) for arg in args]
@@ -59,6 +63,9 @@ def run(
         if package and package.wasm:
             words = [yowasp.visible(word, Path(cwd)) for word in words]
             variables["TMPDIR"] = scratch  # a killed sandbox leaves its folder behind
+            if only_data and (lean := yowasp.confined(package, only_data)):
+                command = lean[0]
+                variables |= lean[1]
         status, output = execute([*command, *words], cwd=cwd, env=variables, timeout=timeout)
         if log.exists() and (logged := log.read_text("utf-8", "replace")):
             crash = output[output.find("Traceback (most") :] if "Traceback (most" in output else ""

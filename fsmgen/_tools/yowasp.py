@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
+import shutil
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -15,14 +17,21 @@ from .process import execute
 _warm: set[Path] = set()
 
 
-def warm(tool: str, package: Package, command: tuple[str, ...]) -> None:
-    """Compiles the tool once. YoWASP writes its cache with no lock, which crashes parallel runs."""
+def _module(package: Package) -> str:
+    return package.distribution.replace("-", "_")
+
+
+def _cache(package: Package) -> Path:
     import platformdirs
 
-    assert package.wasm
-    module = package.distribution.replace("-", "_")
     default = platformdirs.user_cache_dir("YoWASP", appauthor=False)
-    folder = Path(os.environ.get("YOWASP_CACHE_DIR", default), module, package.wasm)
+    return Path(os.environ.get("YOWASP_CACHE_DIR", default), _module(package)).absolute()
+
+
+def warm(tool: str, package: Package, command: tuple[str, ...]) -> None:
+    """Compiles the tool once. YoWASP writes its cache with no lock, which crashes parallel runs."""
+    assert package.wasm
+    module, folder = _module(package), _cache(package) / package.wasm
     if folder in _warm:
         return
     distribution = metadata.distribution(package.distribution)
@@ -56,6 +65,38 @@ def warm(tool: str, package: Package, command: tuple[str, ...]) -> None:
                 "set YOWASP_CACHE_DIR to a folder that you can write"
             ) from None
     _warm.add(folder)
+
+
+def confined(package: Package, data: str) -> tuple[tuple[str, ...], dict[str, str]] | None:
+    """A command and variables with which the tool sees only its folder and one of its data files.
+
+    nextpnr-ice40 reads every chip database that it can see, which is half the time of a small run.
+    None if this cannot be arranged; the usual command gives the same result.
+    """
+    distribution = metadata.distribution(package.distribution)
+    share = _cache(package) / f"fsmgen-share-{distribution.version}-{Path(data).stem}"
+    if ":" in str(share):  # the separator in YOWASP_MOUNT
+        return None
+    if not (share / data).exists():
+        source = str(distribution.locate_file(f"{_module(package)}/share/{data}"))
+        draft = share / f"{os.urandom(8).hex()}.tmp"
+        try:
+            (share / data).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.link(source, draft)  # the sandbox does not follow a symbolic link
+            except OSError:
+                shutil.copyfile(source, draft)
+            draft.replace(share / data)
+        except OSError:
+            return None
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+    code = (
+        "import sys, yowasp_runtime; "
+        f"sys.exit(yowasp_runtime.run_wasm({_module(package)!r}, {package.wasm!r}, argv=sys.argv))"
+    )
+    return (sys.executable, "-P", "-c", code), {"YOWASP_MOUNT": f"/=.:/share={share}"}
 
 
 def visible(argument: str, cwd: Path) -> str:
