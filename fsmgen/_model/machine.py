@@ -111,6 +111,12 @@ class MachineData:
     codes: Mapping[int, str] = field(default_factory=dict)  # for `custom`, highest bit first
     table: Table | None = None
 
+    def _repr_svg_(self) -> str:
+        """A notebook shows the machine as its diagram."""
+        import fsmgen
+
+        return str(fsmgen.draw(self))
+
     @cached_property
     def inputs(self) -> tuple[Signal, ...]:
         return tuple(s for s in self.signals.values() if s.kind == "input")
@@ -148,6 +154,19 @@ class MachineData:
         while (parent := self.states[chain[-1]].parent) is not None:
             chain.append(parent)
         return chain[::-1]
+
+    def crossing(self, transition: Transition) -> tuple[list[int], list[int]]:
+        """The states that a transition leaves, from its source up, and those it enters, downward.
+
+        It also leaves whichever states are active below its source.
+        """
+        source, target = self.path(transition.source), self.path(transition.target)
+        shared = 1
+        while shared < min(len(source), len(target)) - 1 and source[shared] == target[shared]:
+            shared += 1
+        while children := self.states[target[-1]].children:
+            target.append(children[0])
+        return source[: shared - 1 : -1], target[shared:]
 
     def expressions(self) -> Iterator[Node]:
         """Every guard and assigned value."""

@@ -1,0 +1,20 @@
+"""Playing vectors on a simulator: the second half of a simulation.
+
+A simulator is a function that builds a circuit in a folder and returns a `Play`. Those that
+cocotb drives wrap the circuit in a harness with three ports (`clock`, `stimulus`, `response`),
+so another language needs only its own harness and commands, handed to `cocotb_run.player`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ..vectors import Step, Stop
+
+Play = Callable[[Sequence[Step]], Stop | None]
+"""Plays one run from power-up. If waves were asked for, it leaves them in `WAVES` in the folder."""
+
+WAVES = "waves.vcd"
+# In nanoseconds. The clock starts low and rises at half a period. Inputs change `MARGIN` after
+# that edge and outputs are compared `MARGIN` before the next, which leaves room for `#` delays.
+PERIOD, MARGIN = 100, 10
