@@ -1,0 +1,56 @@
+"""State machines for FPGAs: described once, compiled to any encoding, simulated, proved, measured.
+
+>>> import fsmgen
+>>> toggle = fsmgen.Machine("toggle")
+>>> low, high = toggle.states("low", "high")
+>>> low.goto(high)
+>>> high.goto(low)
+>>> high.during(toggle.output("q").eq(1))
+>>> "module toggle" in fsmgen.compile(toggle, encoding="one-hot").verilog()
+True
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+# Each name is imported when it is first used, so that a command loads only what it runs. An
+# export has a line in each of these two lists.
+if TYPE_CHECKING:
+    from ._api import compile as compile
+    from ._errors import FsmgenError as FsmgenError
+    from ._errors import FsmgenWarning as FsmgenWarning
+    from ._errors import InputError as InputError
+    from ._errors import ToolError as ToolError
+    from ._front.dsl import Machine as Machine
+    from ._front.load import load as load
+    from ._front.values import Cat as Cat
+    from ._front.values import Const as Const
+    from ._front.values import Mux as Mux
+
+_EXPORTS = {
+    "Cat": "_front.values",
+    "Const": "_front.values",
+    "FsmgenError": "_errors",
+    "FsmgenWarning": "_errors",
+    "InputError": "_errors",
+    "Machine": "_front.dsl",
+    "Mux": "_front.values",
+    "ToolError": "_errors",
+    "compile": "_api",
+    "load": "_front.load",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_EXPORTS)
+
+    def __getattr__(name: str) -> object:
+        if name in ("blocks", "testbench"):
+            return importlib.import_module(f".{name}", __name__)
+        if name not in _EXPORTS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f".{_EXPORTS[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*_EXPORTS, "blocks", "testbench"]

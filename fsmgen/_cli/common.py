@@ -1,0 +1,119 @@
+"""The arguments that commands share.
+
+@click.command()
+@common.source
+@common.encoding
+@common.circuit_options
+def command(source: str, params: dict[str, Any], **options: Any) -> None:
+    circuit = fsmgen.compile(fsmgen.load(source, **params), **options)
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from .._errors import InputError, Location
+from .._files import replace_file
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ENCODING_HELP = "See `fsmgen list encodings`."
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def _parse_params(_ctx: click.Context, _param: object, given: Sequence[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for item in given:
+        name, equals, text = (part.strip() for part in item.partition("="))
+        if not (name and equals):
+            raise click.BadParameter(f"expected name=value, not {item!r}")
+        if name in values:
+            raise click.BadParameter(f"{name} is given twice")
+        values[name] = _literal(text)
+    return values
+
+
+def _combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+params = click.option(
+    "-p",
+    "--param",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parse_params,
+    help="An argument of a function or a block: a Python literal, else text.",
+)
+source = _combined(click.argument("source"), params)
+encoding = click.option(
+    "-e", "--encoding", metavar="ENCODING", help=f"By default one-hot. {_ENCODING_HELP}"
+)
+encodings = click.option(
+    "-e",
+    "--encoding",
+    "encodings",
+    multiple=True,
+    metavar="ENCODING",
+    help=f"May be repeated. {_ENCODING_HELP}",
+)
+output = click.option(
+    "-o", "--output", metavar="FILE", help="Write this file in place of standard output."
+)
+
+# These arrive under the names of `compile`'s keywords.
+port_options = _combined(
+    click.option("--name", metavar="MODULE", help="The module's name; by default the design's."),
+    click.option("--clock-name", metavar="NAME", help="By default clk."),
+    click.option("--reset-name", metavar="NAME", help="By default rst, or rst_n if active low."),
+    click.option(
+        "--reset", type=click.Choice(["sync", "async", "none"]), default="sync", show_default=True
+    ),
+    click.option("--reset-active-low", is_flag=True, help="Reset while the port is low."),
+    click.option("--enable", metavar="NAME", help="Add an input that pauses the circuit if low."),
+    click.option("--no-init", is_flag=True, help="Give the registers no power-up values."),
+    click.option(
+        "--safe",
+        type=click.Choice(["flag", "reset", "correct"]),
+        help="Report an illegal state code, recover from it, or correct it.",
+    ),
+    click.option(
+        "--dont-care", is_flag=True, help="Choose freely where a KISS2 table says nothing."
+    ),
+)
+circuit_options = _combined(
+    port_options,
+    click.option("--tuned", metavar="FILE", help="Use a circuit that `fsmgen tune` saved."),
+)
+
+
+def write_result(content: str | bytes, path: str | None) -> None:
+    """To the file that -o named, else to standard output, as the same bytes."""
+    if path is None or path == "-":
+        click.echo(content.encode() if isinstance(content, str) else content, nl=False)
+    else:
+        replace_file(path, content)
+
+
+def protect_source(source: str, path: str | None) -> None:
+    """Refuse an -o that would replace the design itself."""
+    for file in (source, source.rpartition(":")[0]):
+        if path and os.path.isfile(file) and os.path.isfile(path) and os.path.samefile(file, path):
+            raise InputError("this is the design itself; give -o another file", Location(path))
