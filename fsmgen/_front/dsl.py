@@ -226,14 +226,18 @@ class Machine(_Scope):
         return self._declare(name, "wire", width, signed, default)
 
     def register(
-        self, name: str, width: int = 1, init: int = 0, output: bool = False, *, signed: bool = False
+        self,
+        name: str,
+        width: int = 1,
+        init: int = 0,
+        output: bool = False,
+        *,
+        signed: bool = False,
     ) -> Value:
         """Takes its assigned value at the clock edge, else holds. With `output` it is a port."""
         return self._declare(name, "register", width, signed, init, output)
 
-    def instance(
-        self, other: Machine | data.MachineData, name: str, **inputs: Operand
-    ) -> Instance:
+    def instance(self, other: Machine | data.MachineData, name: str, **inputs: Operand) -> Instance:
         """Run `other` alongside, on the same clock, reset and enable, with these inputs."""
         if not isinstance(other, Machine | data.MachineData):
             refuse(f"instance() takes a machine, not {type(other).__name__}")
@@ -267,7 +271,9 @@ class Machine(_Scope):
         width = checked_width(width, repr(name))
         default = whole_number(default, f"the {'init' if kind == 'register' else 'default'} value")
         check_fits(default, width, bool(signed), repr(name))
-        signal = data.Signal(name, kind, width, here(), bool(signed), default, bool(port), registered)
+        signal = data.Signal(
+            name, kind, width, here(), bool(signed), default, bool(port), registered
+        )
         self._signals[name] = signal
         return Value(signal.node, self)
 
@@ -289,7 +295,10 @@ class Machine(_Scope):
     def _condition(self, when: object) -> Node:
         node = expr.TRUE if when is None else self._own(when)
         if node.width != 1:
-            refuse(f"when= must be one bit, but this is {node.width} bits wide; compare it, or use .any()")
+            refuse(
+                f"when= must be one bit, but this is {node.width} bits wide; "
+                "compare it, or use .any()"
+            )
         return expr.part(node, 0)
 
     def _assigns(self, assignments: object) -> tuple[data.Assign, ...]:
@@ -303,7 +312,8 @@ class Machine(_Scope):
                 if declared is None or declared.kind == "input":
                     what = "an input" if declared else "an instance's output"
                     raise InputError(
-                        f"{signal.param!r} is {what} and cannot be assigned; did you mean output()?",
+                        f"{signal.param!r} is {what} and cannot be assigned; "
+                        "did you mean output()?",
                         item.where,
                     )
                 assigns.append(data.Assign(signal.param, start, value.width, value, item.where))

@@ -28,8 +28,10 @@ def freeze(
     instances: Sequence[Embedded],
 ) -> MachineData:
     root = states[0]
-    if not root.children:
+    if not root.children and not instances:
         raise InputError(f"the machine {root.name!r} has no states; call states()", root.where)
+    if not root.children:  # it only joins its instances
+        states = [replace(root, children=(1,)), State("running", 0, root.where)]
     signals, states, codes = dict(signals), list(states), dict(codes)
     for instance in instances:
         bound = {assign.target for assign in instance.inputs}
@@ -77,7 +79,9 @@ def _moved(instance: Embedded, offset: int) -> list[State]:
             state.where,
             tuple(child + offset for child in state.children),
             tuple(
-                Transition(t.source + offset, t.target + offset, moved(t.when), assigns(t.do), t.where)
+                Transition(
+                    t.source + offset, t.target + offset, moved(t.when), assigns(t.do), t.where
+                )
                 for t in state.transitions
             ),
             tuple(Action(moved(a.when), assigns(a.assigns), a.where) for a in state.during),

@@ -93,9 +93,9 @@ def _directive(table: Kiss2, word: str, values: list[str], line: int) -> None:
             raise table.error(f"{word} {count} is past the limit of {MAX_WIDTH:,} bits", line)
     elif word in _LABELS:
         labels = table.labels.setdefault(_LABELS[word], [])
-        if word not in _BLIF_ONLY and labels and len(values) == len(labels):
-            if len(values) == table.counts.get(_LABELS[word], (0, 0))[0]:
-                labels.clear()  # the table's own labels, in a BLIF model that has some too
+        columns = table.counts.get(_LABELS[word], (0, 0))[0]
+        if word not in _BLIF_ONLY and len(values) == len(labels) == columns:
+            labels.clear()  # the table's own labels, in a BLIF model that has some too
         labels += [(value, line) for value in values]
     elif word == ".r":
         if len(values) != 1:
@@ -134,11 +134,13 @@ def _row(table: Kiss2, words: list[str], line: int) -> None:
         if not _CUBE.fullmatch(cube):
             stray = next(c for c in cube if c not in "01-")
             raise table.error(
-                f"{_COLUMNS[word]}s {cube[:60]!r} contain {stray!r}; only 0, 1 and - may appear", line
+                f"{_COLUMNS[word]}s {cube[:60]!r} contain {stray!r}; only 0, 1 and - may appear",
+                line,
             )
         if len(cube) != count:
             raise table.error(
-                f"{_COLUMNS[word]}s {cube[:60]!r} have width {len(cube)}, but {word} says {count}", line
+                f"{_COLUMNS[word]}s {cube[:60]!r} have width {len(cube)}, but {word} says {count}",
+                line,
             )
     source, target = (None if name in _ANY_STATE else name for name in fields[1:3])
     for name in (source, target):
@@ -153,7 +155,11 @@ def _row(table: Kiss2, words: list[str], line: int) -> None:
 
 def _check_whole(table: Kiss2, last_line: int) -> None:
     if not table.rows:
-        cause = "the table has no rows; is it cut off?" if table.counts else "the file is empty: no table"
+        cause = (
+            "the table has no rows; is it cut off?"
+            if table.counts
+            else "the file is empty: no table"
+        )
         raise table.error(cause, last_line)
     if not table.states:
         raise table.error("no row names a state", table.rows[0].line)

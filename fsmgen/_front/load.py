@@ -51,7 +51,9 @@ def load(source: str | os.PathLike[str], /, **params: Any) -> Design:
     from .. import blocks
 
     if text not in blocks.__all__:
-        raise InputError(f"not a .py or KISS2 file, and an {unknown('block', text, blocks.__all__)}")
+        raise InputError(
+            f"not a .py or KISS2 file, and an {unknown('block', text, blocks.__all__)}"
+        )
     design: Design = _call(getattr(blocks, text), text, params, None)
     return design
 
@@ -110,7 +112,9 @@ def _load_python(file: str, name: str, params: Mapping[str, Any]) -> Design:
         if callable(design):
             design = _call(design, f"{name}()", params, Location(file))
         elif params:
-            raise InputError(f"{name!r} is not a function, so it takes no parameters", Location(file))
+            raise InputError(
+                f"{name!r} is not a function, so it takes no parameters", Location(file)
+            )
     if not isinstance(design, Design):
         raise InputError(f"{name!r} gives {type(design).__name__}, not a Machine", Location(file))
     return design

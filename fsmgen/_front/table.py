@@ -104,7 +104,9 @@ def _ports(table: Kiss2, word: str, names: Names) -> list[Signal]:
     if count and not columns:
         columns = [(names.fresh(word[1]), count, line)]
     return [
-        Signal(name, "input" if word == ".i" else "wire", width, Location(table.file, at), port=True)
+        Signal(
+            name, "input" if word == ".i" else "wire", width, Location(table.file, at), port=True
+        )
         for name, width, at in columns
     ]
 

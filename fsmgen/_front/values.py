@@ -126,8 +126,8 @@ def _binary(op: str, a: object, b: object) -> Value:
         refuse("a shift amount must be unsigned and not negative")
     if op == "shl" and len(right) > MAX_WIDTH.bit_length():
         refuse(
-            f"shifting left by a {len(right)}-bit amount goes past the limit of {MAX_WIDTH:,} bits; "
-            "slice the amount"
+            f"shifting left by a {len(right)}-bit amount goes past the limit of {MAX_WIDTH:,} "
+            "bits; slice the amount"
         )
     return _result(expr.apply(op, left.node, right.node), left, right)
 
