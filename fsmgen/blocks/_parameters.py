@@ -1,0 +1,106 @@
+"""Reads parameters as Python passes them, and as people type them after `-p`."""
+
+from __future__ import annotations
+
+import numbers
+import re
+import reprlib
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+
+from .._errors import InputError
+from .._model.limits import MAX_WIDTH
+
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_POWER = re.compile(r"(?:2\s*(?:\*\*|\^)|1\s*<<)\s*(\d{1,4})")
+_SUFFIXED = re.compile(r"(\d{1,20})\s*([KMG])(?:i?B)?", re.IGNORECASE)
+_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
+
+
+def shown(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"a number of {value.bit_length():,} bits"
+    return reprlib.repr(value)
+
+
+def plain_number(text: str) -> Fraction | None:
+    """A decimal number, or an integer with Python's 0x, 0o or 0b."""
+    try:
+        return Fraction(text if _DECIMAL.fullmatch(text) else int(text, 0))
+    except ValueError:
+        return None
+
+
+def exact(value: object) -> Fraction | None:
+    """A finite number as it was written, or None. Text may also be 2**20, 2^20 or 4K."""
+    if isinstance(value, bool):
+        return None
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, numbers.Real | Decimal):
+        return plain_number(str(value))
+    if not isinstance(value, str):
+        return None
+    text = value.strip()
+    if power := _POWER.fullmatch(text):
+        return Fraction(1 << int(power[1]))
+    if suffixed := _SUFFIXED.fullmatch(text):
+        return Fraction(int(suffixed[1]) << 10 * " KMG".index(suffixed[2].upper()))
+    return plain_number(text)
+
+
+def number(what: str, value: object) -> Fraction:
+    if (result := exact(value)) is None:
+        raise InputError(f"{what} must be a finite number, not {shown(value)}")
+    return result
+
+
+def whole(what: str, value: object, low: int = 1, high: int | None = MAX_WIDTH) -> int:
+    result = exact(value)
+    if result is None or result.denominator != 1 or result < low or (high and result > high):
+        span = f"from {low:,} to the limit of {high:,}" if high else f"of at least {low:,}"
+        raise InputError(f"{what} must be a whole number {span}, not {shown(value)}")
+    return int(result)
+
+
+def as_flag(value: object) -> bool | None:
+    word = str(value).strip().lower()
+    return word in _YES if word in _YES + _NO else None
+
+
+def flag(what: str, value: object) -> bool:
+    if (result := as_flag(value)) is None:
+        raise InputError(f"{what} must be True or False, not {shown(value)}")
+    return result
+
+
+def words(text: str) -> list[str]:
+    """The items of a typed list. Commas or semicolons part them, or else spaces; brackets may go
+    round it, since a shell strips the quotes from `["red", "green"]`."""
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "()", "{}"):
+        text = text[1:-1].strip()
+    if not re.search(r"[,;\n]", text):
+        return text.split()
+    items = [item.strip() for item in re.split(r"[,;]\s*|\n", text.rstrip(",;"))]
+    if "" in items:
+        raise InputError(f"the list {shown(text)} has an empty item")
+    return items
+
+
+def items(what: str, value: object) -> list[object]:
+    """A list from text, any ordered collection or a lone item. It may be a table's one column."""
+    if isinstance(value, str):
+        return list(words(value))
+    if hasattr(value, "to_numpy"):  # a data frame would give the names of its columns
+        value = value.to_numpy()
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, set | frozenset | Mapping):
+        raise InputError(
+            f"{what} must be a list, which keeps order and repeats, not {shown(value)}"
+        )
+    if isinstance(value, bytes) or not isinstance(value, Iterable):
+        return [] if value is None else [value]
+    return [v[0] if isinstance(v, list | tuple) and len(v) == 1 else v for v in value]
