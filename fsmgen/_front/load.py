@@ -105,7 +105,7 @@ def _load_python(file: str, name: str, params: Mapping[str, Any]) -> Design:
         raise InputError("this is a folder, not a file", Location(file))
     with users_code(file):
         found = runpy.run_path(file, run_name="__fsmgen_design__")
-        name = name or _only_design(found, file)
+        name = name or _only_design(found, file, bool(params))
         if name not in found:
             raise InputError(unknown("name", name, _candidates(found)), Location(file))
         design = found[name]
@@ -129,20 +129,40 @@ def _candidates(found: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _only_design(found: Mapping[str, Any], file: str) -> str:
-    """The one design in the file, not counting those that are instances in another."""
+def _outermost_designs(found: Mapping[str, Any]) -> list[str]:
+    """The designs in a file, not counting those that are instances in another."""
     designs = {value: name for name, value in found.items() if isinstance(value, Design)}
     outer = [m for m in designs if isinstance(m, Machine)]
     outer += [inner for m in outer for inner in m._inner_machines()]
     inner = {instance._child for m in outer for instance in m._instances.values()}
-    names = [name for design, name in designs.items() if design not in inner]
+    return [name for design, name in designs.items() if design not in inner]
+
+
+def _outermost_makers(found: Mapping[str, Any]) -> list[str]:
+    """The file's functions that make a Machine, not counting those that another one calls."""
+    used = {
+        name: found[name].__code__.co_names
+        for name in _candidates(found)
+        if inspect.isfunction(found[name]) and name != "main"
+    }
+    makers = [
+        name
+        for name in used
+        if "Machine" in used[name] or "Machine" in str(found[name].__annotations__.get("return"))
+    ]
+    return [name for name in makers if not any(name in used[m] for m in makers if m != name)]
+
+
+def _only_design(found: Mapping[str, Any], file: str, has_params: bool) -> str:
+    designs, makers = _outermost_designs(found), _outermost_makers(found)
+    names = (makers or designs) if has_params else (designs or makers)
     if len(names) == 1:
         return names[0]
     choices = ", ".join(f"{file}:{name}" for name in names or _candidates(found))
     raise InputError(
         f"{'several machines' if names else 'no Machine'} at the top level of this file"
         + (f"; name one of {choices}" if choices else ""),
-        Location(file),
+        Location(file, 0 if choices else 1),
     )
 
 

@@ -26,10 +26,10 @@ _METHODS = {"any": ".any()", "all": ".all()", "parity": ".xor()"}
 _Piece: TypeAlias = str | tuple[Node, int]
 
 
-def text(node: Node, machine: MachineData | None = None, limit: int = 120) -> str:
+def text(node: Node, machine: MachineData | None = None, limit: int = 120, scope: str = "") -> str:
     """`node` as a user would write it, cut to `limit` characters with "..." if it is longer.
 
-    `machine` gives the names of states.
+    `machine` gives the names of states. `scope` is a prefix to leave off names: "instance.".
     """
     written: list[str] = []
     length = 0
@@ -40,7 +40,7 @@ def text(node: Node, machine: MachineData | None = None, limit: int = 120) -> st
             written.append(piece)
             length += len(piece)
         else:
-            pieces, binds = _pieces(*piece, machine)
+            pieces, binds = _pieces(*piece, machine, scope)
             stack += reversed(pieces if binds >= piece[1] else ["(", *pieces, ")"])
     return shortened("".join(written), limit)
 
@@ -95,7 +95,9 @@ def _match(node: Node) -> tuple[list[_Piece], int]:
     return [(value, _ATOM), f'.matches("{pattern}")'], _ATOM
 
 
-def _pieces(node: Node, needed: int, machine: MachineData | None) -> tuple[list[_Piece], int]:
+def _pieces(
+    node: Node, needed: int, machine: MachineData | None, scope: str
+) -> tuple[list[_Piece], int]:
     """The parts of one operation, and how tightly it binds."""
     op, args = node.op, node.args
     if op in _INFIX:
@@ -113,7 +115,7 @@ def _pieces(node: Node, needed: int, machine: MachineData | None) -> tuple[list[
         case "const":
             return [_constant(node, needed >= _UNARY)], _ATOM
         case "signal" | "model":
-            return [node.param], _ATOM
+            return [node.param.removeprefix(scope)], _ATOM
         case "not" | "neg":
             return ["~" if op == "not" else "-", (args[0], _UNARY)], _UNARY
         case "match":
@@ -136,14 +138,15 @@ def _pieces(node: Node, needed: int, machine: MachineData | None) -> tuple[list[
             keeps_sign = node.signed == (args[0].signed and not cut)
             return [(args[0], _ATOM), cut, "" if keeps_sign else cast], _ATOM
     state = machine.states[node.param].name if machine else f"state {node.param}"
+    state = state.removeprefix(scope)
     if not args:  # active, elapsed
         return [f"{state}.{op}"], _ATOM
-    return [f"{state}.after(", cycles_text(args[0], machine), ")"], _ATOM
+    return [f"{state}.after(", cycles_text(args[0], machine, scope), ")"], _ATOM
 
 
-def cycles_text(cycles: Node, machine: MachineData | None = None) -> str:
+def cycles_text(cycles: Node, machine: MachineData | None = None, scope: str = "") -> str:
     """The operand of `after`."""
     if cycles.op == "const" and cycles.width <= 64:
         return str(cycles.param)
     nested = any(node.op == "after" for node in expr.postorder([cycles]))
-    return "..." if nested else text(cycles, machine)
+    return "..." if nested else text(cycles, machine, scope=scope)
