@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ._front.values import Cat as Cat
     from ._front.values import Const as Const
     from ._front.values import Mux as Mux
+    from ._sim.simulate import simulate as simulate
 
 _EXPORTS = {
     "Cat": "_front.values",
@@ -42,6 +43,7 @@ _EXPORTS = {
     "compile": "_api",
     "draw": "_draw",
     "load": "_front.load",
+    "simulate": "_sim.simulate",
 }
 
 if not TYPE_CHECKING:
