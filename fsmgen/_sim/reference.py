@@ -43,10 +43,20 @@ class Reference:
         else:
             self.interpreter.reset()
 
+    def clear(self) -> None:
+        """An asynchronous reset."""
+        if isinstance(self.design, Block):
+            idle = {port.name: 0 for port in self.circuit.ports if port.direction == "in"}
+            self._model.tick(idle, reset=True)
+        else:
+            self.interpreter.reset()
+
     def step(self, inputs: Mapping[str, int], reset: bool = False, enable: bool = True) -> Expected:
         # Even an asynchronous reset needs an edge of its own to act in Verilog, and has none if
         # it is active from power-up: so the reset that finds a lost circuit is not compared.
         lost = self.lost
+        if reset and self._asynchronous:
+            self.clear()
         if isinstance(self.design, Block):
             expected = self._block_step(inputs, reset, enable)
         else:
@@ -55,8 +65,6 @@ class Reference:
         return Expected("unknown", {}, {}) if lost else expected
 
     def _block_step(self, inputs: Mapping[str, int], reset: bool, enable: bool) -> Expected:
-        if reset and self._asynchronous:
-            self._model.tick(inputs, reset=True)
         values = dict(self._model.outputs(inputs))
         if self.circuit.clocking and (reset or enable):
             self._model.tick(inputs, reset=reset)
@@ -65,8 +73,6 @@ class Reference:
     def _machine_step(
         self, machine: MachineData, inputs: Mapping[str, int], reset: bool, enable: bool
     ) -> Expected:
-        if reset and self._asynchronous:
-            self.interpreter.reset()
         cycle = self.last = self.interpreter.step(inputs, reset=reset, enable=enable)
         if not self.lost:
             self.tally.add(cycle, completed=enable and not reset)

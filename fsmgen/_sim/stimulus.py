@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from random import Random
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from .._model.block import Block
 from .._model.circuit import Circuit
 from .._model.machine import MachineData
+from . import CYCLES, TOUR_LIMIT
 from .coverage import Coverage
 from .randomise import RandomWalk, exercise_block
 from .recorder import Recorder
@@ -15,14 +18,15 @@ from .tour.choices import Choices
 from .tour.plan import Tour
 from .vectors import Vectors
 
-CYCLES = 2000
-TOUR_LIMIT = 1_000_000
-
 
 class Stimulus(NamedTuple):
     vectors: Vectors
     coverage: Coverage | None  # None for a block
     exhaustive: bool = False  # a block was given every value of its inputs
+
+
+# Stimulus does not depend on the encoding, so a design's latest serves all of them.
+_latest: WeakKeyDictionary[MachineData | Block, tuple[Hashable, Stimulus]] = WeakKeyDictionary()
 
 
 def make_stimulus(
@@ -35,6 +39,23 @@ def make_stimulus(
     reset_first: bool = False,
 ) -> Stimulus:
     """The tour, then `cycles` random cycles. The same arguments give the same vectors."""
+    settings = (cycles, seed, tour_limit, reset_first)
+    key = (circuit.ports, circuit.clocking, circuit.illegal, circuit.dont_care, settings)
+    known, stimulus = _latest.get(design, (None, None))
+    if stimulus is None or known != key:
+        stimulus = _record(design, circuit, *settings)
+        _latest[design] = key, stimulus
+    return stimulus._replace(vectors=Vectors(circuit, stimulus.vectors.runs))
+
+
+def _record(
+    design: MachineData | Block,
+    circuit: Circuit,
+    cycles: int,
+    seed: int,
+    tour_limit: int,
+    reset_first: bool,
+) -> Stimulus:
     random = Random(seed)
     recorder = Recorder(design, circuit, reset_first)
     if isinstance(design, Block):

@@ -28,6 +28,7 @@ class Stop(NamedTuple):
     cycle: int  # from 0 at power-up
     response: str = ""  # the wrong one, highest bit first, which may hold X and Z
     cause: str = ""  # instead, why the simulation did not go on
+    unset: bool = False  # something in the circuit had, or may have had, no power-up value
 
 
 @dataclass

@@ -52,15 +52,26 @@ def _environment(folder: Path, top: str, language: str) -> dict[str, str]:
 
 
 def player(
-    tool: str, args: Sequence[str], *, folder: Path, cwd: Path, top: str, language: str = "verilog"
+    tool: str,
+    args: Sequence[str],
+    *,
+    folder: Path,
+    cwd: Path,
+    top: str,
+    language: str = "verilog",
+    find_unset: bool = False,
 ) -> Play:
-    """`tool` with `args` must load cocotb and simulate the harness called `top`."""
+    """`tool` with `args` must load cocotb and simulate the harness called `top`.
+
+    `find_unset` looks for X at power-up inside the instance `dut`, to fill in `Stop.unset`.
+    """
 
     def play(steps: Sequence[Step]) -> Stop | None:
         job = {
             "steps": [(s.stimulus, s.expected, s.care, s.repeat) for s in steps],
             "cycles": sum(step.repeat for step in steps),
             "patience": PATIENCE,
+            "find_unset": find_unset,
         }
         (folder / "run.pickle").write_bytes(pickle.dumps(job))
         (result := folder / "result.json").unlink(missing_ok=True)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..._errors import FsmgenError, InputError, Location, ToolError
+from ..._hdl.verilog_names import verilog_names
 from ..._model.circuit import Circuit, Port
 from ..vectors import fields, response_ports, stimulus_ports
 
@@ -22,6 +24,11 @@ class Verilog:
     module: str
     ports: Mapping[str, str]  # by the circuit's name
     file: str | None = None  # where the user keeps it, if it is theirs
+
+    @classmethod
+    def of(cls, circuit: Circuit, text: bytes, file: str | None = None) -> Verilog:
+        names = verilog_names(circuit)
+        return cls(text.removeprefix(codecs.BOM_UTF8), circuit, names.module, names.signals, file)
 
     @property
     def top(self) -> str:

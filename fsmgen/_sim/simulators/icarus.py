@@ -43,7 +43,9 @@ def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
     # With -n, $stop ends the simulation instead of waiting at a prompt.
     args = ["-n", "-m", config.lib_entry("vpi", "icarus"), str(folder / "sim.vvp"), *dump]
     cwd = Path.cwd() if verilog.file else folder  # for the user's $readmemh
-    return player("vvp", args, folder=folder, cwd=cwd, top=verilog.top)
+    return player(
+        "vvp", args, folder=folder, cwd=cwd, top=verilog.top, find_unset=bool(verilog.file)
+    )
 
 
 def _compile(verilog: Verilog, folder: Path, top: str, files: list[str]) -> None:

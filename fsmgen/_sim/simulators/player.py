@@ -13,6 +13,13 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
+from cocotb.handle import (
+    HierarchyArrayObject,
+    HierarchyObject,
+    LogicArrayObject,
+    LogicObject,
+    PackedObject,
+)
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import First, Timer
 
@@ -46,6 +53,13 @@ def _matches(text: str, expected: int, care: int) -> bool:
         return all(bit == str(expected >> i & 1) for i, bit in bits if care >> i & 1)
 
 
+def _has_unknown(handle: object) -> bool:
+    if isinstance(handle, HierarchyObject | HierarchyArrayObject):
+        return any(map(_has_unknown, handle))
+    kinds = (LogicObject, LogicArrayObject, PackedObject)
+    return isinstance(handle, kinds) and "X" in str(handle.value)
+
+
 def _sample_time(cycle: int) -> int:
     return cycle * PERIOD + PERIOD // 2 - MARGIN
 
@@ -55,9 +69,12 @@ async def _play(dut: Any) -> dict[str, object]:
     stimulus, response = dut.stimulus, dut.response
     Clock(dut.clock, PERIOD, "ns", impl="gpi").start(start_high=False)
     to_sample, past_edge = Timer(PERIOD - 2 * MARGIN, "ns"), Timer(2 * MARGIN, "ns")
+    unset = True  # until it is known otherwise
     for levels, expected, care, repeat in _job["steps"]:
         stimulus.value = levels
         await (to_sample if _cycle else Timer(_sample_time(0), "ns"))
+        if not _cycle and _job["find_unset"]:
+            unset = _has_unknown(dut.dut)
         last = _cycle + repeat - 1
         while _matches(text := str(response.value), expected, care) and _cycle < last:
             # The clock runs without Python until the outputs change or the step ends.
@@ -69,7 +86,7 @@ async def _play(dut: Any) -> dict[str, object]:
                 await Timer(_sample_time(_cycle) - now, "ns", round_mode="round")
         if not _matches(text, expected, care):
             await past_edge  # so that the waves show it
-            return {"cycle": _cycle, "response": text}
+            return {"cycle": _cycle, "response": text, "unset": unset}
         _cycle += 1
         if _cycle < _job["cycles"]:
             await past_edge

@@ -76,7 +76,9 @@ def _nodes(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
     pending = [tree]
     while pending:
         yield (node := pending.pop())
-        pending += [n for v in node.values() if isinstance(v, list) for n in v if isinstance(n, dict)]
+        pending += [
+            n for v in node.values() if isinstance(v, list) for n in v if isinstance(n, dict)
+        ]
 
 
 def _ports(tree: dict[str, Any]) -> dict[str, tuple[str, int]]:

@@ -188,7 +188,9 @@ class Choices:
         if solver.check() != z3.sat:
             return None
         model = solver.model()
-        return {name: value_in(model, v) for name, v in cycle.inputs.items() if model[v] is not None}
+        return {
+            name: value_in(model, v) for name, v in cycle.inputs.items() if model[v] is not None
+        }
 
     def _place(self, leaves: tuple[int, ...]) -> _Place:
         if leaves in self._places:

@@ -147,7 +147,9 @@ class Unroller:
         leaves = edge.source.leaves
         cycle = self.graph.choices.cycle(leaves)
         if (leaves, edge.goals) not in self._decisions:
-            same = [cycle.happens(e) for e in events_at(self.machine, leaves) if id(e) in edge.goals]
+            same = [
+                cycle.happens(e) for e in events_at(self.machine, leaves) if id(e) in edge.goals
+            ]
             same += [cycle.stays(leaf) for leaf in leaves if (leaf, 0) in edge.goals]
             terms = [all_of(same, self.context), *self._next_registers(cycle)]
             self._decisions[leaves, edge.goals] = _bundle(terms)

@@ -1,0 +1,134 @@
+"""`simulate`: make the stimulus, build the circuit in a simulator, and play one on the other."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._errors import InputError, Location, unknown, warn
+from .._files import replace_file
+from .._model.circuit import Circuit
+from . import CYCLES, SIMULATORS, TOUR_LIMIT
+from .result import Simulation, explain
+from .simulators import WAVES, Play
+from .simulators.harness import Verilog
+from .stimulus import make_stimulus
+from .vectors import Step, Stop, Vectors, control_levels, stimulus_ports, unpack
+
+if TYPE_CHECKING:
+    from .._api import Compiled
+
+
+def simulate(
+    compiled: Compiled,
+    *,
+    simulator: str = "icarus",
+    cycles: int = CYCLES,
+    seed: int = 0,
+    waves: str | os.PathLike[str] | None = None,
+    against: str | os.PathLike[str] | None = None,
+    tour_limit: int = TOUR_LIMIT,
+) -> Simulation:
+    """Run a circuit from power-up beside its description, comparing every output in every cycle.
+
+    A machine tours its transitions, in at most `tour_limit` cycles, then takes `cycles` random
+    ones. `against` is a Verilog file to run in place of the emitted one; `waves` a VCD file to
+    write. A mismatch is not an exception: the result is false, so `assert simulate(circuit)`.
+    """
+    _check_arguments(compiled, simulator, waves, against)
+    for name, number in (("cycles", cycles), ("tour_limit", tour_limit)):
+        if not isinstance(number, int) or number < 0:
+            raise InputError(f"{name} must be a whole number from 0, not {number!r}")
+    circuit, file = compiled.data, None if against is None else os.fspath(against)
+
+    with tempfile.TemporaryDirectory(prefix="fsmgen-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch).resolve()
+        play = _build(compiled, simulator, file, folder, waves is not None)
+        for reset_first in (False, True):
+            stimulus = make_stimulus(
+                compiled.design,
+                circuit,
+                cycles=cycles,
+                seed=seed,
+                tour_limit=tour_limit,
+                reset_first=reset_first,
+            )
+            played, run, stop = _play_all(play, stimulus.vectors)
+            if reset_first or not (file and stop and _wants_reset(circuit, run, stop)):
+                break
+            warn(
+                "this differs before its first reset and seems to have no power-up values, so it "
+                "is compared from a reset on, as with --no-init",
+                Location(file),
+            )
+        if waves is not None and (folder / WAVES).exists():
+            replace_file(waves, (folder / WAVES).read_bytes())
+
+    return Simulation(
+        design=circuit.name,
+        encoding=circuit.encoding,
+        simulator=simulator,
+        seed=seed,
+        cycles=played,
+        mismatch=explain(circuit, run, stop) if stop else None,
+        coverage=None if stop else stimulus.coverage,
+        exhaustive=stimulus.exhaustive and not stop,
+        against=file,
+    )
+
+
+def _check_arguments(
+    compiled: object, simulator: str, waves: str | os.PathLike[str] | None, against: object
+) -> None:
+    if not isinstance(getattr(compiled, "data", None), Circuit):
+        raise InputError(f"simulate() takes the result of fsmgen.compile(), not {compiled!r}")
+    if simulator not in SIMULATORS:
+        raise InputError(unknown("simulator", simulator, SIMULATORS))
+    if against is not None and simulator == "amaranth":
+        raise InputError("Amaranth's simulator cannot run Verilog; for --against use icarus")
+    if waves is not None and Path(waves).suffix.lower() not in (".vcd", ""):
+        raise InputError("waves are written as VCD; name a .vcd file", Location(os.fspath(waves)))
+
+
+def _build(compiled: Compiled, simulator: str, file: str | None, folder: Path, waves: bool) -> Play:
+    module = importlib.import_module(f"{__package__}.simulators.{simulator}")
+    if simulator == "amaranth":
+        play: Play = module.build(compiled.amaranth, compiled.data, folder, waves)
+        return play
+    try:
+        text = compiled.verilog().encode() if file is None else Path(file).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror}", Location(str(file))) from None
+    module.require()
+    play = module.build(Verilog.of(compiled.data, text, file), folder, waves)
+    return play
+
+
+def _play_all(play: Play, vectors: Vectors) -> tuple[int, Sequence[Step], Stop | None]:
+    """The cycles played, and the run that stopped early, if one did."""
+    played = 0
+    for run in filter(None, vectors.runs):
+        if stop := play(run):
+            return played + stop.cycle + 1, run, stop
+        played += sum(step.repeat for step in run)
+    return played, (), None
+
+
+def _wants_reset(circuit: Circuit, run: Sequence[Step], stop: Stop) -> bool:
+    """Whether a circuit with unset registers went wrong before any reset had reached it."""
+    clocking = circuit.clocking
+    if not (clocking and clocking.reset and stop.unset and stop.response):
+        return False
+    active = control_levels(circuit, True, True)[clocking.reset]
+    cycle = 0
+    for step in run:
+        if cycle >= stop.cycle:
+            break
+        if unpack(stimulus_ports(circuit), step.stimulus)[clocking.reset] == active:
+            return False
+        cycle += step.repeat
+    return True
