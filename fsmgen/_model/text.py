@@ -55,8 +55,13 @@ def number_text(value: int) -> str:
     return str(value) if is_count else f"{'-' * (value < 0)}0x{abs(value):X}"
 
 
-def assigned_value(assign: Assign) -> Node:
+def assigned_value(assign: Assign, machine: MachineData | None = None) -> Node:
     """The value as it was written, before it was cut or extended to fit its target."""
+    if machine and assign.value.op == "const":
+        target = machine.signals[assign.target]
+        return expr.resize(
+            assign.value, assign.width, target.signed and assign.width == target.width
+        )
     return assign.value.args[0] if assign.value.op == "resize" else assign.value
 
 
