@@ -14,6 +14,7 @@ _INK, _FAINT, _ACTION = "#26374a", "#7b8ba0", "#1f6147"
 # Where arrows are many, those from one state and their labels share a colour.
 _CROWD = 30
 _COLOURS = ("#1f5fa8", "#b3491a", "#1d7a4c", "#8a3ea8", "#8a6d00", "#b52e6b", "#0f7c8a")
+_ANY_STATE = 'label="any state", style="rounded,dashed", height=0.3'
 _STYLE = [
     f"graph [{_FONT}, fontsize=14, compound=true, newrank=true, labelloc=t, labeljust=l, pad=0.2, "
     "nodesep=0.35, ranksep=0.3]",
@@ -81,7 +82,7 @@ class _Writer:
             yield f"{indent}label={_title(box, 'left')}"
             yield f'{indent}"{name} start" [shape=point, width=0.13, fillcolor="{_INK}"]'
             if index in self.with_any:
-                yield f'{indent}"{name} any" [label="any state", style="rounded,dashed", height=0.3]'
+                yield f'{indent}"{name} any" [{_ANY_STATE}]'
             stack += [(child, indent) for child in reversed(box.children)]
 
     def arrows(self) -> Iterator[str]:

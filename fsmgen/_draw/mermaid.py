@@ -10,7 +10,7 @@ from .diagram import Diagram
 _SPECIAL = re.compile(
     r"""["#$%*:;<>\\`{}]         # always
       | &(?!\s) | ~(?![\w(]) | (?<![\s(])(?<!^)~ | (?<![^\W_])_ | _(?![^\W_])
-      | \](?=[(\[]) | \[(?=\[) | ^[-+] | (?<=\d)[.)](?=\s) | (?<=direction)\s""",
+      | \](?=[(\[]) | \[(?=\[) | ^[-+] | ^\d(?=\d*[.)]\s) | (?<=direction)\s""",
     re.VERBOSE | re.IGNORECASE,
 )
 

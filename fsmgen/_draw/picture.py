@@ -17,7 +17,7 @@ _PNG_INCHES = 80  # a larger picture is scaled down, to about 8,000 pixels a sid
 
 # Routing curves around many states takes minutes. With more arrows than this they are straight,
 # and the layout is polished less.
-_CURVED_ARROWS = 250
+_CURVED_ARROWS = 220
 _HASTY = {"splines": "line", "nslimit": 1, "nslimit1": 1, "mclimit": 0.1}
 
 
