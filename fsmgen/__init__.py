@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ._front.values import Cat as Cat
     from ._front.values import Const as Const
     from ._front.values import Mux as Mux
+    from ._measure.compare import compare as compare
     from ._sim.simulate import simulate as simulate
 
 _EXPORTS = {
@@ -40,6 +41,7 @@ _EXPORTS = {
     "Machine": "_front.dsl",
     "Mux": "_front.values",
     "ToolError": "_errors",
+    "compare": "_measure.compare",
     "compile": "_api",
     "draw": "_draw",
     "load": "_front.load",

@@ -48,21 +48,39 @@ class Job:
 
 
 class Synthesis(Job):
-    """Gives `netlist`, the design alone in the target's cells."""
+    """Gives `netlist`, the design alone in the target's cells, and its flip-flops' `origins`."""
 
     @classmethod
     def of(cls, verilog: str, top: str, target: Target, *, block_ram: bool = False) -> Synthesis:
         # Yosys reads the stripped text, so texts that share a cache entry share a result.
+        # The synthesis command runs in three parts, which gives the same netlist as in one.
+        synth = target.synthesis(top, block_ram=block_ram)
         script = (
             "read_verilog -noblackbox design.v\n"
-            f"{target.synthesis(top, block_ram=block_ram)}\n"
+            f"{synth} -run :map_ffs\n"
+            "dump t:$_*DFF*\n"
+            f"{synth} -run map_ffs:map_cells\n"
+            f"debug {synth} -run map_cells:\n"
             "write_json result.json\n"
         )
         files = {"design.v": without_comments(verilog), "script.ys": script}
         return cls("yosys", ("-q", "-s", "script.ys"), files)
 
     def read(self, written: Json, log: str) -> Json:
-        return {"netlist": reduced(written)}
+        return {"netlist": reduced(written), "origins": _origins(log)}
+
+
+def _origins(log: str) -> dict[str, tuple[str, int]]:
+    """By flip-flop cell, the Verilog signal and the bit of it that the cell holds.
+
+    The netlist cannot tell: where a bit is stored inverted, its name is gone. So the flip-flops
+    are listed before that step, and followed through the renaming that `debug` reports.
+    """
+    listed = re.findall(
+        r"^ +cell \$_\w*DFF.* (\S+)\n(?: +(?!end).*\n)*?.*\\Q \\(\S+)(?: \[(\d+)\])?$", log, re.M
+    )
+    renamed = dict(re.findall(r"^Rename cell (\S+) in \S+ to (\S+)\.$", log, re.M))
+    return {renamed.get(cell, cell): (signal, int(bit or 0)) for cell, signal, bit in listed}
 
 
 class Route(Job):

@@ -9,12 +9,13 @@ from typing import Any
 Json = dict[str, Any]
 
 _LEXEME = re.compile(r'"(?:\\.|[^"\\\n])*"|\\\S+|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_SPACES = re.compile(r'("(?:\\.|[^"\\\n])*"|\\\S+)|[ \t]+')
 _PRAGMA = re.compile(r"/[/*]\s*(synthesis|synopsys)\b")
 _POSITIONS = ("src", "module_src", "hdlname")
 
 
 def without_comments(verilog: str) -> str:
-    """The same design with no comments, indentation or blank lines. Pragma comments stay."""
+    """The same design with no comments, alignment or blank lines. Pragma comments stay."""
     if "\\\n" in verilog:  # a continued macro or string, where blank lines matter
         return verilog
 
@@ -24,7 +25,8 @@ def without_comments(verilog: str) -> str:
             return text
         return "\n" if "\n" in text else " "
 
-    lines = (line.strip() for line in _LEXEME.sub(keep, verilog).split("\n"))
+    text = _SPACES.sub(lambda found: found[1] or " ", _LEXEME.sub(keep, verilog))
+    lines = (line.strip() for line in text.split("\n"))
     return "".join(f"{line}\n" for line in lines if line)
 
 

@@ -45,12 +45,14 @@ class Measurement:
 
     flip_flops: int | None = None
     luts: int | None = None
+    block_rams: int | None = None
     cells: Mapping[str, int] = field(default_factory=dict)
     seeds_mhz: tuple[float, ...] = ()  # from seed 1
     critical_path: tuple[Step, ...] = ()  # of the median seed, or the slower of the middle two
     tools: Mapping[str, str] = field(default_factory=dict)
     error: FsmgenError | None = None
     netlist: Json | None = field(default=None, repr=False)  # without the harness
+    origins: Mapping[str, tuple[str, int]] = field(default_factory=dict, repr=False)
 
     @property
     def fmax_mhz(self) -> float | None:
@@ -135,9 +137,11 @@ class _Sweep:
         self.results[i] = Measurement(
             flip_flops=sum(n for c, n in cells.items() if c.startswith(target.flip_flop_prefix)),
             luts=sum(n * target.luts.get(c, 0) for c, n in cells.items()),
+            block_rams=sum(n for c, n in cells.items() if c.startswith(target.block_ram_prefixes)),
             cells=dict(sorted(cells.items())),
             tools={"yosys": outcome["version"]},
             netlist=netlist,
+            origins={cell: (name, bit) for cell, (name, bit) in outcome["origins"].items()},
         )
         if not self.seeds:
             return 1

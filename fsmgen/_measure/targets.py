@@ -29,6 +29,7 @@ class Target:
     cell_models: str  # simulation models, as `read_verilog` finds them
     luts: Mapping[str, int]  # the LUTs that each kind of cell takes
     flip_flop_prefix: str
+    block_ram_prefixes: tuple[str, ...]
     router: str
     router_args: tuple[str, ...]
     register: Primitive
@@ -54,6 +55,7 @@ _ROWS = (
         cell_models="+/ice40/cells_sim.v",
         luts={"SB_LUT4": 1},
         flip_flop_prefix="SB_DFF",
+        block_ram_prefixes=("SB_RAM40",),
         router="nextpnr-ice40",
         router_args=("--hx8k", "--package", "ct256"),
         register=Primitive("SB_DFF", "D", "Q", "C"),
@@ -69,6 +71,7 @@ _ROWS = (
         cell_models="+/ecp5/cells_sim.v",
         luts={"LUT4": 1, "CCU2C": 2},
         flip_flop_prefix="TRELLIS_FF",
+        block_ram_prefixes=("DP16KD", "PDPW16KD"),
         router="nextpnr-ecp5",
         router_args=("--25k", "--package", "CABGA381", "--speed", "6"),
         register=Primitive("TRELLIS_FF", "DI", "Q", "CLK", {"CEMUX": "1 ", "GSR": "DISABLED"}),
@@ -83,6 +86,7 @@ _ROWS = (
         cell_models="+/gowin/cells_sim.v",
         luts={"LUT1": 1, "LUT2": 1, "LUT3": 1, "LUT4": 1, "ALU": 1},
         flip_flop_prefix="DFF",
+        block_ram_prefixes=("SP", "SDP", "DP"),
         router="nextpnr-himbaechel",
         router_args=(
             *("--device", "GW1NR-LV9QN88PC6/I5"),

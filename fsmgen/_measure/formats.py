@@ -1,0 +1,107 @@
+"""The formats of a comparison, one table row each. Users' text stays text in all of them."""
+
+from __future__ import annotations
+
+import csv
+import dataclasses
+import io
+import json
+import re
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from .._errors import InputError, unknown
+from .results import Row
+from .sheet import Sheet
+
+_FIGURES = ("flip_flops", "luts", "fmax_mhz")
+_CSV_FIELDS = (
+    *("design", "encoding", "target", "state_bits", *_FIGURES, "fmax_min_mhz", "fmax_max_mhz"),
+    *("block_rams", "options", "error"),
+)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _markdown_text(text: str) -> str:
+    # An underscore between letters is plain text. A colon or a dot can make a bare link.
+    special = r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
+    return re.sub(special, r"\\\g<0>", _printable(text))
+
+
+def _grid(sheet: Sheet, style: str, text: Callable[[str], str]) -> str:
+    from tabulate import tabulate
+
+    columns = sheet.columns
+    grid = tabulate(
+        [[text(column.text(row)) for column in columns] for row in sheet.rows],
+        [column.title for column in columns],
+        style,
+        disable_numparse=True,
+        colalign=["right" if column.is_figure else "left" for column in columns],
+    )
+    return f"{grid}\n\n{text(' '.join(sheet.notes))}\n"
+
+
+def _record(row: Row) -> dict[str, Any]:
+    record = {field.name: getattr(row, field.name) for field in dataclasses.fields(row)}
+    return record | {
+        "critical_path": [hop._asdict() for hop in row.critical_path],
+        "without_safe": row.without_safe and _record(row.without_safe),
+        "error": row.error and str(row.error),
+    }
+
+
+def _json(sheet: Sheet) -> str:
+    return json.dumps([_record(row) for row in sheet.rows], indent=2) + "\n"
+
+
+def _csv(sheet: Sheet) -> str:
+    def cell(value: object) -> object:  # a spreadsheet would run such a text as a formula
+        risky = isinstance(value, str) and re.match(r"[\t\r\n]|\s*[-=+@]", value)
+        return f"'{value}" if risky else value
+
+    extra = _FIGURES if any(row.without_safe for row in sheet.rows) else ()
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow([*_CSV_FIELDS, *(f"{figure}_without_safe" for figure in extra)])
+    for row in sheet.rows:
+        record = _record(row)
+        plain = (getattr(row.without_safe, figure, None) for figure in extra)
+        writer.writerow([*(cell(record[field]) for field in _CSV_FIELDS), *plain])
+    return out.getvalue()
+
+
+def _html(sheet: Sheet) -> str:
+    from .page import page
+
+    return page(sheet)
+
+
+class Format(NamedTuple):
+    write: Callable[[Sheet], str]
+    suffixes: tuple[str, ...] = ()
+
+
+FORMATS = {
+    "table": Format(lambda sheet: _grid(sheet, "simple", _printable)),
+    "json": Format(_json, (".json",)),
+    "csv": Format(_csv, (".csv",)),
+    "markdown": Format(lambda sheet: _grid(sheet, "pipe", _markdown_text), (".md", ".markdown")),
+    "html": Format(_html, (".html", ".htm")),
+}
+
+
+def format_of(path: str | None) -> str:
+    """The format that a file's extension asks for, else the table."""
+    suffix = PurePath(path or "").suffix.lower()
+    return next((name for name, known in FORMATS.items() if suffix in known.suffixes), "table")
+
+
+def render(name: str, sheet: Sheet) -> str:
+    if name not in FORMATS:
+        raise InputError(unknown("format", name, FORMATS))
+    return FORMATS[name].write(sheet)

@@ -1,0 +1,70 @@
+"""Where the marks of a plot of Fmax against size go. The page draws them as SVG."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .results import Row
+
+WIDTH, HEIGHT = 480, 320
+LEFT, RIGHT, TOP, BOTTOM = 58, WIDTH - 22, 14, HEIGHT - 46
+_SPACING = 11  # between marks that would hide one another
+
+
+class Axis(NamedTuple):
+    """From zero, so that the distances between marks are in proportion."""
+
+    step: int
+    steps: int
+    start: float
+    end: float
+
+    @classmethod
+    def holding(cls, highest: float, start: float, end: float) -> Axis:
+        room = max(highest * 1.04, 1)
+        scale = 10 ** max(math.floor(math.log10(room / 6)), 0)
+        step = next(n * scale for n in (1, 2, 5, 10) if 6 * n * scale >= room)
+        return cls(step, math.ceil(room / step), start, end)
+
+    def place(self, value: float) -> float:
+        return round(self.start + (self.end - self.start) * value / (self.step * self.steps), 1)
+
+    @property
+    def ticks(self) -> list[tuple[int, float]]:
+        return [(n * self.step, self.place(n * self.step)) for n in range(self.steps + 1)]
+
+
+class Mark(NamedTuple):
+    row: Row
+    size: int
+    x: float
+    y: float
+    seeds: list[float]  # the height of each
+
+
+class Plot(NamedTuple):
+    title: str
+    x: Axis
+    y: Axis
+    marks: list[Mark]
+
+
+def plot(rows: Sequence[Row], figure: str, title: str) -> Plot:
+    """`rows` all have an Fmax. Those of the same size stand side by side."""
+    sizes: list[int] = [getattr(row, figure) for row in rows]
+    x = Axis.holding(max(sizes), LEFT, RIGHT)
+    y = Axis.holding(max(mhz for row in rows for mhz in row.seeds_mhz), BOTTOM, TOP)
+    alike: dict[int, list[Row]] = defaultdict(list)
+    for row, size in zip(rows, sizes, strict=True):
+        alike[size].append(row)
+    marks = []
+    for size, group in alike.items():
+        spacing = min(_SPACING, 3 * _SPACING / len(group))
+        for n, row in enumerate(group):
+            across = round(x.place(size) + spacing * (n - (len(group) - 1) / 2), 1)
+            seeds = [y.place(mhz) for mhz in row.seeds_mhz]
+            marks.append(Mark(row, size, across, y.place(row.fmax_mhz or 0), seeds))
+    return Plot(title, x, y, marks)
