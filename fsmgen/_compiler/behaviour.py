@@ -34,7 +34,8 @@ class Behaviour:
     """`arcs[source][leaf]` is when the next state is `leaf`, staying included.
 
     `restarts[state]` is when a timed state is entered, and `writes[name]` a signal's assignments.
-    Expressions may hold `active` nodes, and `expired` ones: an `after` whose state is active.
+    `waits[timer][state]` lists the counts that a state asks of its timer. Expressions may hold
+    `active` nodes, and `expired` ones: whether a timer has reached a count.
     """
 
     def __init__(self, machine: MachineData, enable: Node, dont_care: bool) -> None:
@@ -46,17 +47,46 @@ class Behaviour:
         ]
         self.logic = Logic(columns)
         self.arcs: dict[int, dict[int, Node]] = {}
-        self.restarts: dict[int, When] = {state: {} for state in machine.timer_limits}
+        self.restarts: dict[int, When] = {}
+        self.timer_of: dict[int, int] = {}
+        self.waits: list[dict[int, dict[Node, None]]] = []
+        self._share_timers()
         self.writes: dict[str, list[Write]] = {name: [] for name in machine.signals}
         self._enable = enable
         self._local: dict[Node, Node] = {}  # nodes that mean the same in every state
         self._plain = None if machine.table else self._stateless_nodes()
-        self._blocked: dict[int | None, Node] = {None: FALSE}  # when a transition here or above holds
+        self._blocked: dict[int | None, Node] = {
+            None: FALSE
+        }  # when a transition here or above holds
         for index in range(len(machine.states)):
             (self._derive_rows if machine.table else self._derive_state)(index)
 
     def minimise(self, on: Node, free: Node = FALSE) -> Node:
         return self.logic.minimise(on, free, keep_own=self.machine.table is None)
+
+    def same(self, a: Node, b: Node, free: Node = FALSE) -> bool:
+        """Whether two conditions are known to agree wherever `free` does not hold."""
+        differ = all_of([expr.apply("xor", a, b), invert(free)])
+        return a is b or self.minimise(differ) is FALSE
+
+    def expired(self, state: int, cycles: Node) -> Node:
+        if state not in self.timer_of or (cycles.op == "const" and cycles.param <= 1):
+            return TRUE
+        self.waits[self.timer_of[state]][state][cycles] = None
+        return expr.make("expired", (cycles,), 1, False, self.timer_of[state])
+
+    def _share_timers(self) -> None:
+        """States of one region share a timer if they lie inside equally many timed states."""
+        timers: dict[tuple[int, int], int] = {}
+        for state in sorted(s for s, limit in self.machine.timer_limits.items() if limit > 1):
+            path = self.machine.path(state)
+            level = path[0], sum(outer in self.timer_of for outer in path)
+            if level not in timers:
+                timers[level] = len(self.waits)
+                self.waits.append({})
+            self.timer_of[state] = timers[level]
+            self.waits[timers[level]][state] = {}
+            self.restarts[state] = {}
 
     def _stateless_nodes(self) -> set[Node]:
         plain: set[Node] = set()
@@ -74,9 +104,9 @@ class Behaviour:
         done: dict[Node, Node] = {}
         for node in expr.postorder([root], self._local):
             args = tuple([done.get(a) or self._local[a] for a in node.args])
-            new = _simplified(expr.with_args(node, args))
+            new = simplified(expr.with_args(node, args))
             if node.op in ("active", "after"):
-                timer = [expr.make("expired", args, 1, False, node.param)] if args else []
+                timer = [self.expired(node.param, args[0])] if args else []
                 new = all_of([self._active_in(node.param, owner), *timer])
             (self._local if node in self._plain else done)[node] = new
         return done.get(root) or self._local[root]
@@ -87,7 +117,9 @@ class Behaviour:
             return TRUE
         return expr.active(state) if owner in theirs or mine[0] != theirs[0] else FALSE
 
-    def _write(self, rank: tuple[int, int], owner: int, guard: Node, assigns: Iterable[Assign]) -> None:
+    def _write(
+        self, rank: tuple[int, int], owner: int, guard: Node, assigns: Iterable[Assign]
+    ) -> None:
         for assign in assigns:
             when = guard
             if rank[0] != _DURING and self.machine.signals[assign.target].kind == "wire":
@@ -149,7 +181,8 @@ class Behaviour:
             given[index] = any_of([given.get(index, FALSE), unspecified])
         everywhere = self.arcs[0]
         self._set_arcs(
-            index, ((t, self.minimise(guard, everywhere.get(t, FALSE))) for t, guard in given.items())
+            index,
+            ((t, self.minimise(guard, everywhere.get(t, FALSE))) for t, guard in given.items()),
         )
 
     def _share_out(self, given: dict[int, Node], spare: Node) -> Iterator[tuple[int, Node]]:
@@ -165,10 +198,12 @@ class Behaviour:
         self.arcs[source] = {target: guard for target, guard in arcs if guard is not FALSE}
 
 
-def _simplified(node: Node) -> Node:
+def simplified(node: Node) -> Node:
     if node.width == 1 and all(a.width == 1 and not a.signed for a in node.args):
         if node.op == "not":
             return invert(node.args[0])
         if node.op in ("and", "or"):
             return (all_of if node.op == "and" else any_of)(node.args)
+    if node.op == "mux" and node.args[0].op == "const":
+        return expr.resize(node.args[1 if node.args[0].param else 2], node.width, node.signed)
     return node

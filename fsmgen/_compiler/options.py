@@ -64,7 +64,11 @@ class Options:
 
     def clocking(self, names: Names) -> Clocking:
         """The control ports. `names` holds the user's signals, and gains these."""
-        asked = {"clock-name": self.clock_name, "reset-name": self.reset_name, "enable": self.enable}
+        asked = {
+            "clock-name": self.clock_name,
+            "reset-name": self.reset_name,
+            "enable": self.enable,
+        }
         for option, name in asked.items():
             if name is not None and names.fresh(name) != name:
                 raise InputError(f"--{option} {name}: the design already has a signal of that name")
@@ -73,7 +77,9 @@ class Options:
         if self.reset != "none":
             usual = "rst_n" if self.reset_active_low else "rst"
             reset = self.reset_name or generated_port(usual, "reset", names)
-        return Clocking(clock, reset, self.enable, self.reset, self.reset_active_low, not self.no_init)
+        return Clocking(
+            clock, reset, self.enable, self.reset, self.reset_active_low, not self.no_init
+        )
 
     def notes(self, clocking: Clocking | None) -> list[str]:
         """What a reader of the HDL needs to know about these options."""

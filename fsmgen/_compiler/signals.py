@@ -33,14 +33,18 @@ def pieces(behaviour: Behaviour, signal: Signal, condition: Condition) -> list[N
     if constant and (behaviour.machine.table or len(values) > 2 or len(edges) > 2):
         bits = _constant_bits(behaviour, signal, writes)
         return [
-            invert(condition(bits.get(i, {}))) if signal.default >> i & 1 else condition(bits.get(i, {}))
+            invert(condition(bits.get(i, {})))
+            if signal.default >> i & 1
+            else condition(bits.get(i, {}))
             for i in range(signal.width)
         ]
     spans = list(pairwise(edges))
     choices: list[dict[int, list[tuple[Node, Node]]]] = [{} for _ in spans]
     for owner, write in ((owner, write) for owner, group in writes.items() for write in group):
         assign = write.assign
-        for i in range(bisect_left(edges, assign.start), bisect_left(edges, assign.start + assign.width)):
+        for i in range(
+            bisect_left(edges, assign.start), bisect_left(edges, assign.start + assign.width)
+        ):
             value = expr.part(assign.value, spans[i][0] - assign.start, spans[i][1] - spans[i][0])
             choices[i].setdefault(owner, []).append((write.guard, value))
     rest = signal.node if signal.kind == "register" else expr.const(signal.default, signal.width)
@@ -114,7 +118,10 @@ def _given(writes: Sequence[Write], bit: int, value: int) -> Node:
 
 
 def _select(
-    behaviour: Behaviour, options: dict[int, list[tuple[Node, Node]]], rest: Node, condition: Condition
+    behaviour: Behaviour,
+    options: dict[int, list[tuple[Node, Node]]],
+    rest: Node,
+    condition: Condition,
 ) -> Node:
     """Each state's first option that holds, else `rest`."""
     terms: dict[Node, dict[int, list[Node]]] = {}

@@ -52,13 +52,17 @@ class Node:
     def __reduce__(self) -> tuple[Any, ...]:
         nodes = postorder([self])
         at = {node: i for i, node in enumerate(nodes)}
-        return _unpickle, ([(n.op, [at[a] for a in n.args], n.width, n.signed, n.param) for n in nodes],)
+        return _unpickle, (
+            [(n.op, [at[a] for a in n.args], n.width, n.signed, n.param) for n in nodes],
+        )
 
 
 _interned: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 
 
-def make(op: str, args: tuple[Node, ...], width: int, signed: bool = False, param: Any = None) -> Node:
+def make(
+    op: str, args: tuple[Node, ...], width: int, signed: bool = False, param: Any = None
+) -> Node:
     """The node with exactly these fields."""
     key = (op, args, width, signed, param)
     node = _interned.get(key)

@@ -1,0 +1,135 @@
+"""The counters behind `after`. States that are never active together share one."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .._model import expr
+from .._model.boolean import all_of, any_of, choose, implies, invert
+from .._model.circuit import Register
+from .._model.expr import FALSE, TRUE, Node
+from .behaviour import Behaviour, When
+from .draft import Draft, Section
+from .signals import Condition
+
+
+def most_cycles(cycles: Node) -> int:
+    return int(cycles.param) if cycles.op == "const" else (1 << cycles.width) - 1
+
+
+def compare(op: str, value: Node, number: int) -> Node:
+    return expr.apply(op, value, expr.const(number, max(value.width, number.bit_length())))
+
+
+def plus_one(counter: Node) -> Node:
+    return expr.resize(expr.apply("add", counter, TRUE), counter.width)
+
+
+def restart_condition(behaviour: Behaviour, timer: int) -> When:
+    """When the count must start again. Outside the states that it times, that is always."""
+    machine, states = behaviour.machine, behaviour.waits[timer]
+    timed = {leaf for state in states for leaf in machine.leaves(state)}
+    entering: dict[int, list[Node]] = {}
+    for state in states:
+        for source, guard in behaviour.restarts[state].items():
+            entering.setdefault(source, []).append(guard)
+    root = machine.path(next(iter(states)))[0]
+    when = {leaf: TRUE for leaf in machine.leaves(root) if leaf not in timed}
+    for source, guards in entering.items():
+        if source not in when:
+            leaving = any_of(g for t, g in behaviour.arcs[source].items() if t not in timed)
+            when[source] = behaviour.minimise(any_of(guards), leaving)
+    # Where the choice is free, a state takes the commonest guard, so that they share a term.
+    for common, _ in Counter(g for g in when.values() if g is not TRUE).most_common(1):
+        for state in states:
+            leaving = any_of(g for t, g in behaviour.arcs[state].items() if t not in timed)
+            if behaviour.same(when.get(state, FALSE), common, leaving):
+                when[state] = common
+    return dict(sorted(when.items()))
+
+
+class Timer:
+    """A counter of the cycles in the present state, compared with each `after` as it is asked."""
+
+    def __init__(
+        self, draft: Draft, behaviour: Behaviour, timer: int, condition: Condition
+    ) -> None:
+        self.draft, self.behaviour, self.timer = draft, behaviour, timer
+        self.machine, self.waits = behaviour.machine, behaviour.waits[timer]
+        path = self.machine.path(next(iter(self.waits)))
+        prefix = f"{self.machine.states[path[0]].name}." if path[0] else ""
+        inner = any(state in behaviour.timer_of for state in path[:-1])
+        self.name = draft.names.fresh(prefix + ("inner_timer" if inner else "timer"))
+        self.asked: dict[Node, list[int]] = {}
+        for state, waits in self.waits.items():
+            for cycles in waits:
+                self.asked.setdefault(cycles, []).append(state)
+        self.longest = max(self.machine.timer_limits[state] for state in self.waits)
+        self.bounds = {state: self._longest_stay(state) for state in self.waits}
+        self.restart = draft.wire(
+            Section.TIMERS, f"{self.name}_restart", condition(restart_condition(behaviour, timer))
+        )
+        self.registers: list[Node] = []
+        self._build()
+
+    def _longest_stay(self, state: int) -> int | None:
+        """The most cycles that a state can last, if one of its waits always ends it."""
+        if self.machine.states[state].children:
+            return None
+        again = self.behaviour.restarts[state].get(state, FALSE)
+        stays = all_of([self.behaviour.arcs[state].get(state, FALSE), invert(again)])
+        ending = [
+            most_cycles(cycles)
+            for cycles in self.waits[state]
+            if self.behaviour.same(all_of([stays, self.behaviour.expired(state, cycles)]), FALSE)
+        ]
+        return min(ending, default=None)
+
+    def _ends_by(self, cycles: Node) -> bool:
+        """Whether every state that asks for this constant is left once it has been reached."""
+        bounds = [self.bounds[state] for state in self.asked.get(cycles, ())]
+        return all(bound is not None and bound <= cycles.param for bound in bounds)
+
+    def _flag_name(self, cycles: Node) -> str:
+        if len(self.asked) == 1:
+            return f"{self.name}_done"
+        if cycles.op in ("const", "signal"):
+            return f"{self.name}_after_{cycles.param}"
+        states = self.asked.get(cycles) or list(self.waits)
+        return f"{self.name}_{self.machine.states[states[0]].name}_done"
+
+    def _add(self, register: Register) -> None:
+        self.draft.register(register)
+        self.registers.append(register.signal)
+
+    def _build(self) -> None:
+        # Counting from 1 lets a length that is only known at run time be compared as it is.
+        first = self._first = int(any(cycles.op != "const" for cycles in self.asked))
+        top = self._top = self.longest - 1 + first
+        count = self._count = expr.signal(self.name, top.bit_length())
+        following = plus_one(count)
+        comment = f"cycles in this state, from {first}"
+        if None in self.bounds.values():
+            following = choose(compare("eq", count, top), count, following)
+            comment += f"; it stops at {top}"
+        following = choose(self.restart, expr.const(first, count.width), following)
+        self._add(Register(count, first, following, comment))
+        for state, bound in self.bounds.items():
+            elapsed, last = self.machine.elapsed(state), self.machine.timer_limits[state] - 1
+            agree = expr.apply("eq", count, expr.apply("add", elapsed, expr.const(first)))
+            if bound is None:
+                past = [compare("ge", count, last + first), compare("le", count, top)]
+                agree = any_of([agree, all_of([compare("eq", elapsed, last), *past])])
+            within = compare("le", elapsed, last if bound is None else bound - 1)
+            self.draft.invariants.append(implies(expr.active(state), all_of([agree, within])))
+
+    def expired(self, cycles: Node) -> Node:
+        """One bit, high from that cycle of the present state onward."""
+        if cycles.op != "const":
+            value, comment = expr.apply("ge", self._count, cycles), ""
+        else:
+            reached = cycles.param - 1 + self._first
+            exact = reached == self._top or self._ends_by(cycles)
+            value = compare("eq" if exact else "ge", self._count, reached)
+            comment = f"cycle {cycles.param} of the state has come"
+        return self.draft.wire(Section.TIMERS, self._flag_name(cycles), value, comment)
