@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 # export has a line in each of these two lists.
 if TYPE_CHECKING:
     from ._api import compile as compile
+    from ._check import check as check
     from ._draw import draw as draw
     from ._errors import FsmgenError as FsmgenError
     from ._errors import FsmgenWarning as FsmgenWarning
@@ -42,6 +43,7 @@ _EXPORTS = {
     "Mux": "_front.values",
     "ToolError": "_errors",
     "compare": "_measure.compare",
+    "check": "_check",
     "compile": "_api",
     "draw": "_draw",
     "load": "_front.load",
