@@ -19,6 +19,8 @@ from typing import TYPE_CHECKING
 # export has a line in each of these two lists.
 if TYPE_CHECKING:
     from ._api import compile as compile
+    from ._boards.build import build as build
+    from ._boards.flash import flash as flash
     from ._check import check as check
     from ._draw import draw as draw
     from ._errors import FsmgenError as FsmgenError
@@ -42,10 +44,12 @@ _EXPORTS = {
     "Machine": "_front.dsl",
     "Mux": "_front.values",
     "ToolError": "_errors",
+    "build": "_boards.build",
     "compare": "_measure.compare",
     "check": "_check",
     "compile": "_api",
     "draw": "_draw",
+    "flash": "_boards.flash",
     "load": "_front.load",
     "simulate": "_sim.simulate",
 }

@@ -61,6 +61,9 @@ TOOLS = {
     "openocd": _system("openocd", "open-ocd"),
     "dfu-util": _system("dfu-util", "dfu-util"),
     "dfu-suffix": _system("dfu-util", "dfu-util"),
+    "tinyprog": Tool("pip install tinyprog"),
+    "icesprog": Tool("the sources in github.com/wuxx/icesugar, under tools"),
+    "iCEburn": Tool("the sources in github.com/davidcarne/iceBurn"),
 }
 
 

@@ -1,0 +1,88 @@
+"""The folder of a build. It holds a bitstream only if the last build in it succeeded."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .._errors import InputError, Location
+from .._files import replace_file
+from .families import FAMILIES
+from .plan import REPORT, Plan
+
+RECORD = "build.json"
+_KIND = "fsmgen build"
+# What a programmer or a packer would accept.
+_LOADABLE = (*(family.bitstream for family in FAMILIES.values()), ".svf", ".asc", ".config")
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def _record(self) -> dict[str, Any]:
+        try:
+            record = json.loads((self.path / RECORD).read_bytes())
+        except (OSError, ValueError):
+            return {}
+        return record if isinstance(record, dict) and record.get("kind") == _KIND else {}
+
+    def _write_record(self, plan: Plan, **more: Any) -> None:
+        record = {"kind": _KIND, "top": plan.top, "commands": plan.commands, **more}
+        replace_file(self.path / RECORD, json.dumps(record, indent=1) + "\n")
+
+    def _loadable(self, top: str) -> list[Path]:
+        return [path for suffix in _LOADABLE if (path := self.path / f"{top}{suffix}").is_file()]
+
+    def _checksums(self, plan: Plan) -> dict[str, str]:
+        paths = [*self._loadable(plan.top), self.path / REPORT]
+        return {p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in paths if p.is_file()}
+
+    def _remove(self, *paths: Path) -> None:
+        for path in paths:
+            try:
+                path.unlink(missing_ok=True)
+            except OSError as error:
+                raise InputError(f"cannot remove: {error.strerror}", Location(str(path))) from None
+
+    def discard(self) -> None:
+        """Removes the bitstream of the last build, and no file that fsmgen did not make."""
+        if (top := str(self._record().get("top", ""))).isidentifier():
+            self._remove(*self._loadable(top))
+
+    @contextlib.contextmanager
+    def emptied_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.discard()
+            raise
+
+    def holds(self, plan: Plan) -> bool:
+        record = self._record()
+        return record.get("digest") == plan.digest() and record.get("made") == self._checksums(plan)
+
+    def start(self, plan: Plan) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError("this is a file; -o takes a folder", Location(str(self.path)))
+        for name in (plan.verilog, RECORD):
+            path = self.path / name
+            if path.is_file() and b"fsmgen" not in path.read_bytes()[:1000]:
+                raise InputError(
+                    "the build would replace this file, which fsmgen did not write; "
+                    "give -o another folder",
+                    Location(str(path)),
+                )
+        self.discard()
+        old = [self.path / f"{plan.top}{suffix}" for suffix in (".rpt", ".tim")]
+        self._remove(*self._loadable(plan.top), *old, self.path / REPORT)
+        self._write_record(plan)
+        for name, content in plan.files.items():
+            replace_file(self.path / name, content)
+
+    def finish(self, plan: Plan) -> None:
+        self._write_record(plan, digest=plan.digest(), made=self._checksums(plan))

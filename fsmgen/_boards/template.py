@@ -1,0 +1,60 @@
+"""A first board file for any platform: a ring counter on its LEDs."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from .board_file import UNCONNECTED, VERSION
+from .pins import Pin, Pins
+from .platforms import Board
+
+MOST_LEDS = 8
+
+_TEXT = """\
+# A ring counter on {what} of {name}. `fsmgen list boards {name}` shows its other pins.
+version = {version}
+platform = {platform}
+
+design = "ring_counter"  # or design.py, design.py:name or a KISS2 file, relative to this file
+params = {{ states = {width} }}
+encoding = "one-hot"
+step_hz = 4  # without this, the design steps at every edge of the {mhz:g} MHz clock
+{reset}
+[ports]  # lowest bit first
+phase = {pins}
+"""
+
+
+def template(board: Board) -> str:
+    pins = Pins(board)
+    leds = _leds(pins)
+    shown = (leds or _spare(pins))[:MOST_LEDS]
+    names = [pin.name for pin in shown] + [UNCONNECTED] * (2 - len(shown))
+    buttons = [name for name in pins.resources if re.fullmatch(r"button_\d+", name)]
+    return _TEXT.format(
+        what="the LEDs" if leds else "connector pins",
+        name=" ".join(board.name.split()),
+        version=VERSION,
+        platform=json.dumps(board.name, ensure_ascii=False),
+        width=len(names),
+        mhz=board.clock_hz / 1e6,
+        reset=f'# reset = "{buttons[0]}"\n' if buttons else "",
+        pins=json.dumps(names, ensure_ascii=False),
+    )
+
+
+def _leds(pins: Pins) -> list[Pin]:
+    outputs = [pin for bits in pins.resources.values() for pin in bits if pin.direction == "out"]
+    for pattern in (r"led_\d+$", r"rgb_led_\d+\.", r"(\w+_)?leds?_"):
+        found = {pin.sites: pin for pin in reversed(outputs) if re.match(pattern, pin.name)}
+        if found:
+            return [pin for pin in outputs if found.get(pin.sites) is pin]
+    return []
+
+
+def _spare(pins: Pins) -> list[Pin]:
+    """Connector pins that nothing on the board drives, those of a Pmod if there is one."""
+    used = {site for bits in pins.resources.values() for pin in bits for site in pin.sites}
+    free = {pin.sites: pin for pin in pins.connectors.values() if pin.sites[0] not in used}
+    return sorted(free.values(), key=lambda pin: not pin.name.startswith("pmod"))[:4]

@@ -1,0 +1,28 @@
+"""`fsmgen list boards`."""
+
+from __future__ import annotations
+
+import click
+
+from .. import common
+
+
+@click.command("boards")
+@click.argument("platform", required=False)
+@click.option("--template", is_flag=True, help="Write a board file to start from.")
+@common.output
+def command(platform: str | None, template: bool, output: str | None) -> None:
+    """The platforms that can be built for, or the pins of one."""
+    from ..._boards import listing, platforms
+    from ..._boards.template import template as first_file
+
+    if platform is not None:
+        board = platforms.find(platform)
+        common.write_result(first_file(board) if template else listing.pins(board), output)
+    elif template:
+        raise click.UsageError("--template needs a PLATFORM, such as icebreaker")
+    else:
+        table, notes = listing.boards()
+        common.write_result(table, output)
+        for note in notes:
+            click.echo(note, err=True)
