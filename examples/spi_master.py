@@ -36,7 +36,7 @@ def spi_master(mode: int = 0, width: int = 8, half: int = 2) -> Machine:
     lead.goto(setup, after=half)
     setup.goto(hold, after=half, do=received.eq(Cat(miso, received[:-1])))
     hold.goto(setup, after=half, when=left != 0, do=[shift[1:].eq(shift[:-1]), left.eq(left - 1)])
-    hold.goto(lag, after=half, when=final, do=done.eq(1))
+    hold.goto(lag, after=half, when=(left == 0) & final, do=done.eq(1))
     hold.goto(between, after=half, do=done.eq(1))
     lag.goto(gap, after=half)
     gap.goto(idle, after=2 * half)
