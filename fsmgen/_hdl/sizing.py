@@ -1,0 +1,184 @@
+"""Makes every width and sign explicit, so that no language's own rules for them come into play.
+
+In a sized expression the operands of an operator are as wide as its result (those of a comparison
+as wide as each other), arithmetic wraps, and no bit is computed above the highest that is read.
+It is still an expression that `evaluate` accepts, with these restrictions:
+
+- There is no `match`.
+- A `resize` is either a cast, which changes only the sign, or an extension to an unsigned result.
+- Only signals, constants and casts are signed, and they appear only as the operand of a cast, a
+  slice or an extension, on the left of a `shr`, or on both sides of an ordering comparison.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from .._model import expr
+from .._model.expr import BITWISE, COMPARISONS, Node, make
+
+_ARITHMETIC = ("add", "sub", "mul", "neg", "shl")  # exact, so they may be computed wider
+_LOW_BITS_ONLY = {*BITWISE, "not", "add", "sub", "mul", "neg", "resize"}
+_WIDEST_SHIFT = 30  # an amount must fit the 32-bit signed integers of VHDL and of C++ simulators
+
+
+def sized(values: Sequence[tuple[Node, int]]) -> list[Node]:
+    """Each value, truncated or extended to the width beside it."""
+    order = expr.postorder(value for value, _ in values)
+    done: dict[Node, Node] = {}
+    for node in order:  # most of a state machine is one-bit logic, which is sized already
+        if _is_sized(node, done):
+            done[node] = node
+    rest = [node for node in order if node not in done]
+    widths = _widths(rest, values)
+    for node in rest:
+        if node in widths:
+            done[node] = _size(node, widths[node], done)
+    return [_fit(value, width, done) for value, width in values]
+
+
+def _is_sized(node: Node, done: dict[Node, Node]) -> bool:
+    if node.op == "slice":
+        return node.width == 1 and node.args[0].op == "signal"
+    if node.op in BITWISE or node.op == "not":
+        return node.width == 1 and not node.signed and all(a in done for a in node.args)
+    return not node.args and node.width == 1 and not node.signed
+
+
+def _widths(order: Sequence[Node], values: Sequence[tuple[Node, int]]) -> dict[Node, int]:
+    """How many bits of each node to compute. A node of which none is read is left out."""
+    readers = Counter(arg for node in order for arg in node.args)
+    readers.update(value for value, _ in values)
+    widths: dict[Node, int] = {}
+
+    def read(node: Node, bits: int) -> None:
+        if node.op not in _ARITHMETIC or readers[node] > 1:
+            bits = min(bits, node.width)
+        widths[node] = max(widths.get(node, 0), bits)
+
+    for value, width in values:
+        read(value, width)
+    for node in reversed(order):
+        if node in widths:
+            for arg, bits in _reads(node, widths[node]):
+                read(arg, bits)
+    return widths
+
+
+def _reads(node: Node, width: int) -> Iterator[tuple[Node, int]]:
+    """The operands that decide the low `width` bits of `node`, and how many of their bits do."""
+    op, args = node.op, node.args
+    if op in _LOW_BITS_ONLY:
+        yield from ((arg, width) for arg in args)
+    elif op == "mux":
+        yield from zip(args, (1, width, width), strict=True)
+    elif op == "shl":
+        yield from zip(args, (width, args[1].width), strict=True)
+    elif op == "slice":
+        yield args[0], node.param + width
+    elif op == "cat":
+        for arg in args:
+            if width > 0:
+                yield arg, min(width, arg.width)
+            width -= arg.width
+    elif op in COMPARISONS:
+        yield from ((arg, _compared(node)[0]) for arg in args)
+    else:
+        yield from ((arg, arg.width) for arg in args)
+
+
+def _compared(node: Node) -> tuple[int, bool]:
+    """The shape in which a comparison is made."""
+    signed = any(a.signed for a in node.args)
+    return max(a.width + (signed and not a.signed) for a in node.args), signed
+
+
+def _size(node: Node, width: int, done: dict[Node, Node]) -> Node:
+    """The low bits of `node`, at least `width` of them, given those of its operands."""
+    op, args = node.op, node.args
+    if not args:
+        return _cast(node, False)
+    if op in ("add", "sub") and args[1].op == "const" and args[1].param < 0:
+        operands = (_fit(args[0], width, done), expr.const(-args[1].param, width))
+        return make("sub" if op == "add" else "add", operands, width)
+    if op == "shl":
+        return make(op, (_fit(args[0], width, done), _amount(args[1], width, done)), width)
+    if op == "shr":
+        return _shifted_right(node, width, done)
+    fitted = tuple(_fit(arg, bits, done) for arg, bits in _reads(node, width))
+    if op == "resize":
+        return fitted[0]
+    if op == "slice":
+        return _bits(fitted[0], node.param, width)
+    if op == "cat":
+        return expr.cat(fitted)
+    if op == "match":
+        return _matches(fitted[0], *node.param)
+    if op in ("any", "all", "parity") and fitted[0].width == 1:
+        return fitted[0]
+    if op in ("lt", "le", "gt", "ge") and _compared(node)[1]:
+        fitted = tuple(_cast(arg, True) for arg in fitted)
+    return make(op, fitted, width)
+
+
+def _shifted_right(node: Node, width: int, done: dict[Node, Node]) -> Node:
+    value, amount = node.args
+    whole = _fit(value, value.width, done)
+    if amount.op == "const" and width < value.width >= amount.param + width:
+        return _bits(whole, amount.param, width)
+    operands = (_cast(whole, value.signed), _amount(amount, value.width, done))
+    return make("shr", operands, value.width)
+
+
+def _amount(amount: Node, width: int, done: dict[Node, Node]) -> Node:
+    """A shift's amount, which beyond `width` makes no difference."""
+    if amount.op == "const":
+        return expr.const(min(amount.param, width))
+    bits = _fit(amount, amount.width, done)
+    if amount.width <= _WIDEST_SHIFT:
+        return bits
+    low = width.bit_length()
+    beyond = make("any", (_bits(bits, low, amount.width - low),), 1)
+    return make("mux", (beyond, expr.const(width), _bits(bits, 0, low)), low)
+
+
+def _matches(value: Node, mask: int, bits: int) -> Node:
+    low = (mask & -mask).bit_length() - 1
+    width = mask.bit_length() - low
+    if mask.bit_count() == width:
+        return make("eq", (_bits(value, low, width), expr.const(bits >> low, width)), 1)
+    masked = make("and", (value, expr.const(mask, value.width)), value.width)
+    return make("eq", (masked, expr.const(bits, value.width)), 1)
+
+
+def _fit(node: Node, width: int, done: dict[Node, Node]) -> Node:
+    """The low `width` bits of the value of `node`."""
+    if node.op == "const":
+        return expr.const(node.param, width)
+    bits = done[node]
+    if width <= bits.width:
+        return _bits(bits, 0, width)
+    if not node.signed and bits.op == "resize" and not bits.args[0].signed:
+        bits = bits.args[0]
+    return expr.resize(_cast(bits, node.signed), width)
+
+
+def _bits(value: Node, low: int, width: int) -> Node:
+    if width == value.width:
+        return value
+    if value.op == "resize" and low + width <= value.args[0].width:
+        value = value.args[0]
+        if width == value.width:
+            return _cast(value, False)
+        if value.op == "resize":
+            value = value.args[0] if is_cast(value) else value
+    return expr.part(value, low, width)
+
+
+def _cast(value: Node, signed: bool) -> Node:
+    return expr.resize(value.args[0] if is_cast(value) else value, value.width, signed)
+
+
+def is_cast(node: Node) -> bool:
+    return node.op == "resize" and node.width == node.args[0].width

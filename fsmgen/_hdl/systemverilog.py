@@ -1,0 +1,13 @@
+"""SystemVerilog: the Verilog writer in another dialect."""
+
+from __future__ import annotations
+
+from .._model.circuit import Circuit
+from .verilog import Dialect, Module
+
+# Only one process may write what an `always_ff` does, which rules out an `initial` block.
+_SYSTEMVERILOG = Dialect("logic", "logic", "int ", "always_ff", initialisers=True)
+
+
+def systemverilog(circuit: Circuit) -> str:
+    return Module(circuit, _SYSTEMVERILOG).text()

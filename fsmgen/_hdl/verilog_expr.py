@@ -1,0 +1,161 @@
+"""Sized expressions as Verilog text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from .._model import expr
+from .._model.expr import BITWISE, Node
+from .layout import Text, around, joined
+from .netlist import branches, uncast
+from .sizing import is_cast
+
+_INFIX = {
+    "and": "&", "or": "|", "xor": "^", "add": "+", "sub": "-", "mul": "*", "shl": "<<", "shr": ">>",
+    "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+}  # fmt: skip
+_PREFIX = {"not": "~", "neg": "-", "any": "|", "all": "&", "parity": "^"}
+_ORDERINGS = ("lt", "le", "gt", "ge")
+_LONGEST_REPEAT = 8192  # Verilator warns of a longer replication
+_LONGEST_LITERAL = 256  # in bits
+
+
+def literal(value: int, width: int, binary: bool = False) -> Text:
+    """An unsigned constant, in the base that suits it."""
+    if width == 1 or (binary and width <= 16):
+        return f"{width}'b{value:0{width}b}"
+    if value < 10 or (not binary and not _is_pattern(value)):
+        return f"{width}'d{value}"
+    if value.bit_length() <= _LONGEST_LITERAL:
+        return f"{width}'h{value:X}"
+    pieces = [
+        literal(expr.wrap(value >> low, bits := min(_LONGEST_LITERAL, width - low)), bits, True)
+        for low in range(0, width, _LONGEST_LITERAL)
+    ]
+    return joined(",", pieces[::-1], "{", "}")
+
+
+def _is_pattern(value: int) -> bool:
+    """Whether a number is more likely a pattern of bits than a count."""
+    return value >= 1 << 27 and (value % 1000 not in (0, 999) or value >= 1 << 64)
+
+
+class Expressions:
+    """`names` spells each signal, and `indices` the bits of those that have named ones."""
+
+    def __init__(self, names: Mapping[str, str], indices: Mapping[Node, Sequence[str]]) -> None:
+        self._names, self._indices = names, indices
+        self._operands: dict[Node, Text] = {}
+
+    def text(self, node: Node) -> Text:
+        op, args = node.op, node.args
+        if op == "signal":
+            return self._names[node.param]
+        if op == "slice":
+            return self._slice(args[0], node.param, node.width)
+        if op == "const":
+            return self._constant(node)
+        if op == "string":
+            return '"' + node.param.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        if op in _PREFIX:
+            inner = self.operand(args[0])
+            nested = uncast(args[0]).op == "not"  # `~~a` is not in the grammar
+            return around(_PREFIX[op] + "(", inner, ")") if nested else around(_PREFIX[op], inner)
+        if op == "mux":
+            cases, rest = branches(node)
+            arms = [joined("?", [self.operand(s), self.operand(v)]) for s, v in cases]
+            return joined(":", [*arms, self.operand(rest)])
+        if op == "cat":
+            return self._concatenation(args)
+        if op == "resize":
+            return self._resize(node)
+        return self._infix(node)
+
+    def operand(self, node: Node) -> Text:
+        """The text, in brackets unless it binds tighter than any operator."""
+        text = self._operands.get(node)
+        if text is None:
+            text, inner = self.text(node), uncast(node)
+            loose = inner.op in _INFIX or inner.op in _PREFIX or inner.op == "mux"
+            if loose and inner.op != "not" and not _is_arithmetic_shift(inner):
+                text = around("(", text, ")")
+            self._operands[node] = text
+        return text
+
+    def _constant(self, node: Node) -> Text:
+        if not node.signed:
+            return literal(node.param, node.width)
+        if node.width <= 64:
+            return f"{'-' * (node.param < 0)}{node.width}'sd{abs(node.param)}"
+        return around("$signed(", literal(expr.wrap(node.param, node.width), node.width), ")")
+
+    def _slice(self, signal: Node, low: int, width: int) -> str:
+        name = self._names[signal.param]
+        if signal.width == 1:
+            return name
+        if width > 1:
+            return f"{name}[{low + width - 1}:{low}]"
+        indices = self._indices.get(signal, ())
+        return f"{name}[{indices[low] if low < len(indices) else low}]"
+
+    def _infix(self, node: Node) -> Text:
+        op, args = node.op, node.args
+        items = [self.operand(arg) for arg in args]
+        last = args[-1]
+        if op in ("shl", "shr") and last.op == "const":
+            items[1] = str(last.param)
+        elif last.op == "const" and (op in BITWISE or (op in ("eq", "ne") and args[0].op == "and")):
+            items[-1] = literal(last.param, last.width, binary=True)
+        if _is_arithmetic_shift(node):  # in an unsigned expression, a bare `>>>` shifts zeros in
+            return joined(">>>", items, "$unsigned(", ")")
+        if op in _ORDERINGS and not last.signed and all(map(_reads_signed, args)):
+            items = [around("$unsigned(", self.text(arg), ")") for arg in args]
+        if op in ("add", "sub") and args[0].op in ("add", "sub"):
+            items[0] = self.text(args[0])
+        return joined(_INFIX[op], items)
+
+    def _concatenation(self, parts: Sequence[Node]) -> Text:
+        runs: list[tuple[Node, int]] = []
+        for part in reversed(parts):
+            if runs and runs[-1][0] is part:
+                runs[-1] = (part, runs[-1][1] + 1)
+            else:
+                runs.append((part, 1))
+        items = [_repeated(self.text(part), count) for part, count in runs]
+        return items[0] if len(items) == 1 else joined(",", items, "{", "}")
+
+    def _resize(self, node: Node) -> Text:
+        value = node.args[0]
+        extra = node.width - value.width
+        if not extra:
+            return around("$signed(", self.text(value), ")") if node.signed else self.text(value)
+        if not value.signed:
+            return joined(",", [literal(0, extra), self.text(value)], "{", "}")
+        bits = value.args[0] if is_cast(value) else value
+        if bits.width == 1:
+            return _repeated(self.text(bits), node.width)
+        sign = self._slice(bits, bits.width - 1, 1)
+        return joined(",", [_repeated(sign, extra), self.text(bits)], "{", "}")
+
+
+def _repeated(text: Text, count: int) -> Text:
+    if count > _LONGEST_REPEAT:
+        halves = [_repeated(text, count // 2), _repeated(text, count - count // 2)]
+        return joined(",", halves, "{", "}")
+    return text if count == 1 else around(f"{{{count}{{", text, "}}")
+
+
+def _is_arithmetic_shift(node: Node) -> bool:
+    return node.op == "shr" and node.args[0].signed
+
+
+def _reads_signed(node: Node) -> bool:
+    """Whether Verilog takes an unsigned expression as signed, as all that it reads is."""
+    if node.op in ("signal", "slice"):
+        return node.signed
+    if node.op in ("shl", "shr"):
+        return not _is_arithmetic_shift(node) and _reads_signed(node.args[0])
+    if node.op == "mux":
+        return all(map(_reads_signed, node.args[1:]))
+    passes = node.op in (*BITWISE, "not", "neg", "add", "sub", "mul") or is_cast(node)
+    return passes and all(map(_reads_signed, node.args))

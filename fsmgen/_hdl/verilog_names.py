@@ -1,0 +1,85 @@
+"""What a circuit's names become in Verilog and SystemVerilog."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .._model.circuit import Circuit
+from .._model.names import Names
+from .netlist import signals
+from .text import identifier
+
+# IEEE 1800-2023, which includes Verilog's, and the words that Icarus adds.
+_KEYWORDS = """
+accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
+begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class
+clocking cmos config const constraint context continue cover covergroup coverpoint cross deassign
+default defparam design disable dist do edge else end endcase endchecker endclass endclocking
+endconfig endfunction endgenerate endgroup endinterface endmodule endpackage endprimitive endprogram
+endproperty endsequence endspecify endtable endtask enum event eventually expect export extends
+extern final first_match for force foreach forever fork forkjoin function generate genvar global
+highz0 highz1 if iff ifnone ignore_bins illegal_bins implements implies import incdir include
+initial inout input inside instance int integer interconnect interface intersect join join_any
+join_none large let liblist library local localparam logic longint macromodule matches medium
+modport module nand negedge nettype new nexttime nmos nor noshowcancelled not notif0 notif1 null or
+output package packed parameter pmos posedge primitive priority program property protected pull0
+pull1 pulldown pullup pulsestyle_ondetect pulsestyle_onevent pure rand randc randcase randsequence
+rcmos real realtime ref reg reject_on release repeat restrict return rnmos rpmos rtran rtranif0
+rtranif1 s_always s_eventually s_nexttime s_until s_until_with scalared sequence shortint shortreal
+showcancelled signed small soft solve specify specparam static string strong strong0 strong1 struct
+super supply0 supply1 sync_accept_on sync_reject_on table tagged task this throughout time
+timeprecision timeunit tran tranif0 tranif1 tri tri0 tri1 triand trior trireg type typedef union
+unique unique0 unsigned until until_with untyped use uwire var vectored virtual void wait wait_order
+wand weak weak0 weak1 while wildcard wire with within wor xnor xor bool wone wreal
+"""
+KEYWORDS = frozenset(_KEYWORDS.split())
+
+# Verilator takes these for its own even when they are escaped.
+_UNUSABLE = frozenset(("this", "super", "process", "mailbox", "semaphore"))
+
+# Escaping admits any printable ASCII, but preprocessors act on quotes, ticks and comment marks.
+_ESCAPABLE = re.compile(r"(?!.*(//|/\*|\*/|\(\*|\*\)))[!#-\[\]-_a-~]+")
+_LONGEST = 1000  # the standard lets a tool refuse more than 1,024 characters
+
+
+class VerilogNames(NamedTuple):
+    """Identifiers as a tool sees them; `escaped` gives their spelling in source text."""
+
+    module: str
+    signals: Mapping[str, str]  # every port, register, wire, constant and memory
+
+
+def verilog_names(circuit: Circuit) -> VerilogNames:
+    """Ports keep their names wherever Verilog can escape them; other names are made plain."""
+    ports = [port.name for port in circuit.all_ports]
+    given = {name: name for name in ports if _is_escapable(name)}
+    taken = Names([*KEYWORDS, *given])
+    given |= {name: taken.fresh(plain(name)) for name in ports if name not in given}
+
+    # Verilator refuses a module that has a signal of its own name.
+    module = circuit.name if circuit.name in KEYWORDS - _UNUSABLE else plain(circuit.name)
+    if module in given.values():
+        module = taken.fresh(f"{module}_top")
+    taken.fresh(module)
+
+    others = [n for n in (*signals(circuit), *(m.name for m in circuit.memories)) if n not in given]
+    for name in sorted(others, key=lambda name: plain(name) != name):
+        given[name] = taken.fresh(plain(name))
+    return VerilogNames(module, given)
+
+
+def escaped(name: str) -> str:
+    """An identifier as it is written in source text."""
+    return name if name.isidentifier() and name not in KEYWORDS else f"\\{name} "
+
+
+def plain(name: str) -> str:
+    """An identifier like `name` that needs no escape."""
+    word = identifier(name)[:_LONGEST]
+    return f"{word}_" if word in KEYWORDS or word in _UNUSABLE else word
+
+
+def _is_escapable(name: str) -> bool:
+    return name not in _UNUSABLE and len(name) <= _LONGEST and bool(_ESCAPABLE.fullmatch(name))
