@@ -8,6 +8,7 @@ from pathlib import Path
 
 import fsmgen
 from fsmgen._measure.cache import Cache, digest
+from fsmgen._measure.compare import subject_of
 from fsmgen._measure.sweep import Subject
 
 from .corpus import Entry
@@ -30,8 +31,6 @@ def _amaranth(entry: Entry, _target: str) -> Subject:
 
 def encoded(encoding: str) -> Contender:
     def build(entry: Entry, _target: str) -> Subject:
-        from fsmgen._measure.compare import subject_of
-
         return subject_of(fsmgen.compile(fsmgen.load(entry.path), encoding=encoding))
 
     return build
@@ -49,6 +48,7 @@ CONTENDERS: dict[str, Contender] = {
     "one-hot": encoded("one-hot"),
     "one-cold": encoded("one-cold"),
     "binary": encoded("binary"),
+    "auto": encoded("auto"),
 }
 
 

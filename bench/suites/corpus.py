@@ -64,15 +64,22 @@ def _mismatch(entry: Entry, result: Measurement) -> str | None:
 
 def summary(results: Results) -> str:
     """Geometric means of each contender's ratios to the peers, or else to the first contender."""
+    peers = [who for who in PEERS if who in results]
+    sized = peers[-1] if peers else next(iter(results))
+    bases = {who: results[who] for who in peers or [sized]}
+    if len(peers) > 1:
+        bases["best peer"] = {
+            name: max((results[who][name] for who in peers), key=lambda m: m.fmax_mhz or 0)
+            for name in results[sized]
+        }
 
     def compared(who: str, base: str, figure: str) -> dict[str, float]:
-        ours, theirs = ({n: getattr(m, figure) for n, m in results[c].items()} for c in (who, base))
-        return ratios(ours, theirs)
+        sides = (results[who], bases[base])
+        return ratios(*({n: getattr(m, figure) for n, m in side.items()} for side in sides))
 
-    bases = [who for who in PEERS if who in results] or list(results)[:1]
     headers = [f"Fmax / {base} (worst)" for base in bases]
     return table(
-        ["contender", *headers, f"LUTs / {bases[-1]}", f"flip-flops / {bases[-1]}"],
+        ["contender", *headers, f"LUTs / {sized}", f"flip-flops / {sized}"],
         (
             [
                 who,
@@ -80,7 +87,7 @@ def summary(results: Results) -> str:
                     None if who == base else mean_and_worst(compared(who, base, "fmax_mhz"))
                     for base in bases
                 ),
-                *(mean(compared(who, bases[-1], figure)) for figure in ("luts", "flip_flops")),
+                *(mean(compared(who, sized, figure)) for figure in ("luts", "flip_flops")),
             ]
             for who in results
         ),

@@ -1,4 +1,4 @@
-"""How long `fsmgen emit` takes as a whole process, beside Amaranth, and how that grows."""
+"""The CPU time that `fsmgen emit` takes as a whole process, beside Amaranth, and how that grows."""
 
 from __future__ import annotations
 
@@ -18,11 +18,10 @@ ROOT = Path(__file__).parents[2]
 
 # A small process starts the timed one, which would otherwise inherit this one's peak memory.
 _STOPWATCH = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e3))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 """
 _FSMGEN = ["-c", "from fsmgen._cli import main; main()"]
 _AMARANTH = """
@@ -53,11 +52,13 @@ def random_table(states: int) -> str:
     return "\n".join(lines) + "\n"
 
 
-def cost(arguments: list[str], runs: int) -> Cost:
-    """The median time and the greatest memory of Python with these arguments."""
+def cost(arguments: list[str], runs: int, bytecode: str) -> Cost:
+    """The median CPU time and the greatest memory of Python with these arguments."""
+    # An installed package has its bytecode, whatever this environment says about writing it.
+    env = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
     samples = []
     for _ in range(runs):
-        output = run_tool(sys.executable, ["-c", _STOPWATCH, *arguments], cwd=ROOT).output
+        output = run_tool(sys.executable, ["-c", _STOPWATCH, *arguments], cwd=ROOT, env=env).output
         samples.append(Cost(*map(float, output.split()[-2:])))
     return Cost(statistics.median(s.seconds for s in samples), max(s.megabytes for s in samples))
 
@@ -71,20 +72,21 @@ def run(options: Options) -> Report:
         )
         for file, states in ((tiny, 2), (small, STATES), (large, 10 * STATES)):
             Path(file).write_text(random_table(states))
-        usage = cost([*_FSMGEN, "--help"], 5)
-        ours = cost([*_FSMGEN, "emit", small, "-o", out], 5)
-        grown = cost([*_FSMGEN, "emit", large, "-o", out], 3)
+        cost([*_FSMGEN, "emit", tiny, "-o", out], 1, folder)
+        usage = cost([*_FSMGEN, "--help"], 5, folder)
+        ours = cost([*_FSMGEN, "emit", small, "-o", out], 5, folder)
+        grown = cost([*_FSMGEN, "emit", large, "-o", out], 3, folder)
         rows = [
             ("`fsmgen --help`", usage, None),
             (f"`fsmgen emit`, {STATES:,} states", ours, ours),
             (f"`fsmgen emit`, {10 * STATES:,} states", grown, ours),
         ]
         if not options.contenders or "amaranth" in options.contenders:
-            cost(["-c", _AMARANTH, tiny, out], 1)  # its Yosys is compiled on first use
-            theirs = cost(["-c", _AMARANTH, small, out], 1)
+            cost(["-c", _AMARANTH, tiny, out], 1, folder)  # its Yosys is compiled on first use
+            theirs = cost(["-c", _AMARANTH, small, out], 1, folder)
             rows.append((f"Amaranth's `verilog.convert`, {STATES:,} states", theirs, ours))
     figures = table(
-        ["process", "seconds", f"time / `emit` on {STATES:,} states", "peak MB"],
+        ["process", "CPU seconds", f"time / `emit` on {STATES:,} states", "peak MB"],
         (
             [
                 name,

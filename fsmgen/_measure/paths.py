@@ -15,6 +15,9 @@ from .targets import Target
 
 Labels = Mapping[tuple[str, int], str]  # by Verilog signal and bit
 
+_CONTROL_PINS = {"CEN": "enable", "CE": "enable"}
+_CONTROL_PINS |= dict.fromkeys(("SR", "LSR", "RESET", "SET", "CLEAR", "PRESET"), "reset")
+
 
 class Hop(NamedTuple):
     """One cell on a path, with the delay of the wire that leads to it."""
@@ -23,6 +26,7 @@ class Hop(NamedTuple):
     signal: str | None  # None for a value that synthesis made up
     wire_ns: float
     cell_ns: float
+    pin: str | None = None  # "enable" or "reset", where a path ends at such a pin
 
 
 def labels(circuit: Circuit) -> Labels:
@@ -30,7 +34,7 @@ def labels(circuit: Circuit) -> Labels:
     widths = {port.name: port.width for port in circuit.all_ports}
     signals = [item.signal for item in (*circuit.registers, *circuit.equations)]
     signals += [memory.read_data for memory in circuit.memories]
-    widths |= {signal.name: signal.width for signal in signals}
+    widths |= {signal.param: signal.width for signal in signals}
     states: dict[tuple[str, int], str] = {}
     for region in circuit.regions:
         for leaf, test in region.tests.items():
@@ -38,7 +42,7 @@ def labels(circuit: Circuit) -> Labels:
             # A bit of a dense code may tell a state apart too, but is not named after it.
             if region.bit_names and read.op == "slice" and read.args[0] is region.signal:
                 named = (region.signal, *region.indexed)
-                states |= {(signal.name, read.param): region.labels[leaf] for signal in named}
+                states |= {(signal.param, read.param): region.labels[leaf] for signal in named}
     written = verilog_names(circuit).signals
     return {
         (written[name], bit): f"{name}[{states.get((name, bit), bit)}]" if width > 1 else name
@@ -81,7 +85,8 @@ def named_path(
             net = flat.nets.get(following.net or "") if following else None
             hops.append(Hop("logic", known.get(flat.net(net)), round(wire_ns, 3), step.delay_ns))
         elif step.kind in ("clk-to-q", "setup"):
-            hops.append(register(step.cell, round(wire_ns, 3), step.delay_ns))
+            hop = register(step.cell, round(wire_ns, 3), step.delay_ns)
+            hops.append(hop._replace(pin=_CONTROL_PINS.get(step.pin)))
         wire_ns = 0.0
     return tuple(hops)
 

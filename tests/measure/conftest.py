@@ -1,0 +1,33 @@
+import pytest
+
+from fsmgen._measure import jobs
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def cache(shared_cache, monkeypatch):
+    """Tests share results with one another, but never with an earlier run."""
+    monkeypatch.setenv("FSMGEN_CACHE", str(shared_cache))
+
+
+@pytest.fixture
+def empty_cache(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("FSMGEN_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def tool_runs(monkeypatch):
+    """The names of the tools that this process runs, in order."""
+    runs, real = [], jobs.run
+
+    def run(tool, *args, **options):
+        runs.append(tool)
+        return real(tool, *args, **options)
+
+    monkeypatch.setattr(jobs, "run", run)
+    return runs
