@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ._front.values import Cat as Cat
     from ._front.values import Const as Const
     from ._front.values import Mux as Mux
+    from ._prove import prove as prove
     from ._measure.compare import compare as compare
     from ._sim.simulate import simulate as simulate
 
@@ -51,6 +52,7 @@ _EXPORTS = {
     "draw": "_draw",
     "flash": "_boards.flash",
     "load": "_front.load",
+    "prove": "_prove",
     "simulate": "_sim.simulate",
 }
 

@@ -1,0 +1,131 @@
+"""Proof by induction over one clock edge.
+
+*Facts* are literals over the flip-flops that might hold in every cycle. They are only ever
+candidates: one that fails at power-up, or after an edge before which all of them held, is dropped.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from .graph import Bits, Copy, Graph
+from .limits import Deadline
+from .sat import Solver
+from .system import System
+
+State = set[int]  # the flip-flops that are 1
+
+
+def substitutions(graph: Graph, state: dict[int, int], facts: Bits) -> dict[int, int]:
+    """Flip-flops that `facts` make constant or equal to another, each with what replaces it.
+
+    The facts are in `graph`, where `state` gives the literal of each of the system's flip-flops.
+    """
+    owner = {literal: flip_flop for flip_flop, literal in state.items() if literal > 1}
+    parent: dict[int, int] = {}
+
+    def root(literal: int) -> int:
+        while literal & ~1 in parent:
+            literal = parent[literal & ~1] ^ literal & 1
+        return literal
+
+    for fact in graph.conjuncts(facts):
+        leaves = graph.leaves(fact)
+        if len(leaves) <= 2 and owner.keys() >= leaves:
+            pair = [root(owner[leaf]) for leaf in leaves] + [0]
+            low, high = sorted((pair[0], pair[1] ^ fact & 1 ^ 1))
+            if low >> 1 != high >> 1:
+                parent[high & ~1] = low ^ high & 1
+    return {flip_flop: root(flip_flop) for flip_flop in parent}
+
+
+class _Step:
+    """One cycle that starts with the facts holding, and with the phases as given.
+
+    Flip-flops that the facts call equal are one variable here, so that equal logic on both sides
+    is one node, which no solver needs to look into.
+    """
+
+    def __init__(
+        self, system: System, facts: Bits, phases: dict[int, int], deadline: Deadline
+    ) -> None:
+        self._system, source = system, system.graph
+        draft = Graph(deadline)
+        state = {flip_flop: draft.variable() for flip_flop in system.initial} | phases
+        same = substitutions(draft, state, Copy(source, draft, state)(facts))
+
+        graph = self._graph = Graph(deadline)
+        state = {0: 0} | {flip_flop: graph.variable() for flip_flop in system.initial} | phases
+        state |= {flip_flop: state[new & ~1] ^ new & 1 for flip_flop, new in same.items()}
+        self.now = Copy(source, graph, state)
+        self.solver = Solver(graph, deadline)
+        self.solver.require(graph.conjuncts(self.now([*facts, *source.lemmas])))
+
+    def broken(self, facts: Bits) -> Iterator[tuple[set[int], State]]:
+        """Ways in which facts can fail after the edge: those that do, and the state then."""
+        system, solver = self._system, self.solver
+        after = dict(zip(system.next, self.now(list(system.next.values())), strict=True))
+        goals = Copy(system.graph, self._graph, after)(facts)
+        solver.prepare(goals)
+        failed: set[int] = set()
+        for fact, goal in zip(facts, goals, strict=True):
+            if fact in failed:
+                continue
+            if not solver.possible(goal ^ 1):
+                solver.require([goal])
+                continue
+            solver.prepare(after.values())
+            solver.possible(goal ^ 1)
+            failing = {f for f, g in zip(facts, goals, strict=True) if not solver.value(g)}
+            failed |= failing
+            yield failing, {flip_flop for flip_flop, bit in after.items() if solver.value(bit)}
+
+    def safe(self) -> bool:
+        return not any(self.solver.possible(bad) for bad in self.now(self._system.bad))
+
+
+class Induction:
+    """One attempt, with one set of facts."""
+
+    def __init__(self, system: System, facts: Sequence[int], deadline: Deadline) -> None:
+        self._system, self._deadline = system, deadline
+        self._facts = system.graph.conjuncts(facts)
+        self._steps: list[_Step] = []
+
+    def failures(self) -> Iterator[tuple[set[int], State]]:
+        """Facts that fail together, and a state in which they do. With none, all are proved."""
+        system, facts = self._system, self._facts
+        graph = Graph(self._deadline)
+        state = {f: graph.variable() if v is None else v for f, v in system.initial.items()}
+        goals = Copy(system.graph, graph, state)(facts)
+        solver = Solver(graph, self._deadline)
+        solver.prepare(goals)
+        failed: set[int] = set()
+        for fact, goal in zip(facts, goals, strict=True):
+            if fact not in failed and solver.possible(goal ^ 1):
+                failing = {f for f, g in zip(facts, goals, strict=True) if not solver.value(g)}
+                failed |= failing
+                yield failing, {flip_flop for flip_flop, bit in state.items() if solver.value(bit)}
+        if failed:
+            return
+        for levels in itertools.product((1, 0), repeat=len(system.phases)):
+            phases = dict(zip(system.phases, levels, strict=True))
+            self._steps.append(_Step(system, facts, phases, self._deadline))
+            yield from self._steps[-1].broken(facts)
+
+    def safe(self) -> bool:
+        """Whether the facts rule out everything bad. Ask only once `failures` has found none."""
+        assert len(self._steps) == 2 ** len(self._system.phases)
+        return all(step.safe() for step in self._steps)
+
+
+def induct(system: System, facts: Sequence[int], deadline: Deadline) -> tuple[Bits, bool]:
+    """The facts that are proved, and whether they rule out everything bad."""
+    facts = system.graph.conjuncts(facts)
+    while True:
+        attempt = Induction(system, facts, deadline)
+        failed = {fact for failing, _ in attempt.failures() for fact in failing}
+        if not failed:
+            return facts, attempt.safe()
+        facts = [fact for fact in facts if fact not in failed]

@@ -1,0 +1,195 @@
+"""The question of a proof: a design and its reference, side by side on the same inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .._model.block import Block
+from .._model.circuit import Circuit
+from .._model.expr import Node
+from .._model.machine import MachineData
+from .circuit import Signals, circuit_side
+from .graph import Bits
+from .limits import Unsupported
+from .machine import MachineModel
+from .netlist import Json, Netlist
+from .system import Controls, Side, System
+from .words import Words, fit
+
+
+class Subject(NamedTuple):
+    """What is to be proved: a module as Yosys read it, or with none, the circuit itself."""
+
+    circuit: Circuit
+    module: Json | None = None
+    names: Mapping[str, str] = {}  # the module's, by the circuit's
+    synthesized: bool = False
+    foreign: bool = False  # the user's own, which has only the circuit's ports
+
+
+class Miter:
+    """Builds `system`, in which nothing bad can happen exactly when the subject is right."""
+
+    def __init__(self, graph: Words, design: MachineData | Block, subject: Subject) -> None:
+        self.graph, self.design, self.subject = graph, design, subject
+        circuit = self.circuit = subject.circuit
+        system = self.system = System(graph)
+        clocking = circuit.clocking
+        self.clock = clocking.clock if clocking else None
+        self.inputs = {
+            port.name: graph.variables(port.width)
+            for port in circuit.all_ports
+            if port.direction == "in" and port.name != self.clock
+        }
+        self.controls = self._controls()
+        system.seldom = [bit for bit in (self.controls.reset, self.controls.enable ^ 1) if bit]
+        self.netlist: Netlist | None = None
+        self.actual = self._subject_side()
+        self.from_reset = self._needs_reset()
+        self.started = self.following = (
+            self._phase(0, self.controls.reset) if self.from_reset else 1
+        )
+        self.facts: Bits = []  # candidates, none taken on trust
+        self.model: MachineModel | None = None
+        self._begun: dict[str, int] = {}  # for some of a block's storage, when it has caught up
+        self.expected = self._block(design) if isinstance(design, Block) else self._machine(design)
+        self.legal = 1
+        if not subject.foreign:
+            self._add_invariants()
+        self.compared = self._compare()
+
+    def _controls(self) -> Controls:
+        if not (clocking := self.circuit.clocking):
+            return Controls()
+        return Controls(
+            self.inputs[clocking.reset][0] ^ clocking.reset_active_low if clocking.reset else 0,
+            self.inputs[clocking.enable][0] if clocking.enable else 1,
+            clocking.reset_kind == "async",
+        )
+
+    def _phase(self, initial: int, raised_by: int) -> int:
+        """A flip-flop that stays high once it is."""
+        (flag,) = self.system.flip_flops([initial])
+        self.system.drive([flag], [self.graph.either(flag, raised_by)])
+        self.system.phases.append(flag)
+        return flag
+
+    def _subject_side(self) -> Side:
+        circuit, subject = self.circuit, self.subject
+        if subject.module is None:
+            side = circuit_side(self.system, circuit, self.inputs, self.controls)
+            if circuit.clocking and not circuit.clocking.power_up:
+                for register in circuit.registers:
+                    self.system.initial.update(dict.fromkeys(side.registers[register.signal.param]))
+            return side
+        names, side = subject.names, Side()
+        inputs = {names[name]: bits for name, bits in self.inputs.items()}
+        netlist = Netlist(self.system, subject.module, inputs, self.clock and names[self.clock])
+        for port in circuit.ports:
+            if port.direction == "out":
+                side.outputs[port.name] = netlist.port(names[port.name])
+        if not (subject.foreign or subject.synthesized):
+            for name, width in _storage(circuit).items():
+                if (bits := netlist.register(names[name])) and len(bits) == width:
+                    side.registers[name] = bits
+        netlist.finish()
+        self.netlist = netlist
+        return side
+
+    def _needs_reset(self) -> bool:
+        """Whether nothing is claimed until the first reset: the subject has no power-up values."""
+        clocking = self.circuit.clocking
+        if not (clocking and clocking.reset and clocking.power_up):
+            return bool(clocking and clocking.reset)
+        if self.subject.foreign and not self.subject.synthesized and self.netlist:
+            registers = self.netlist.registers().values()
+            return {self.system.initial[bit] for bits in registers for bit in bits} == {None}
+        return False
+
+    def _machine(self, machine: MachineData) -> Side:
+        graph = self.graph
+        model = self.model = MachineModel(self.system, machine, self.inputs, self.controls)
+        self.facts += model.facts()
+        if self.circuit.dont_care and machine.table:
+            # After a step that the table leaves open, only a reset says where the circuit is.
+            self.following = flag = self._phase(int(not self.from_reset), 0)
+            kept = graph.both(flag, model.stays ^ 1)
+            self.system.drive([flag], [graph.either(self.controls.reset, kept)])
+            self.facts.append(graph.implies(flag, self.started))
+        return model.side
+
+    def _block(self, block: Block) -> Side:
+        """What a memory holds when the claim begins is unspecified, so it is the subject's."""
+        graph, reference, actual = self.graph, block.reference(), self.actual.registers
+        open_names = {memory.read_data.param for memory in reference.memories}
+        if self.from_reset:
+            open_names |= {memory.name for memory in reference.memories}
+        open_names &= actual.keys()
+        begun = self._phase(0, self.started) if open_names else 1
+
+        def contents(name: str, stored: Bits) -> Bits:
+            shared = name in open_names and len(actual[name]) == len(stored)
+            return graph.choose(begun, stored, actual[name]) if shared else stored
+
+        side = circuit_side(self.system, reference, self.inputs, self.controls, contents)
+        self._begun = dict.fromkeys(open_names, begun)
+        self.facts.append(graph.implies(begun, self.started) if open_names else 1)
+        return side
+
+    def _add_invariants(self) -> None:
+        """Where the subject's registers cannot be told by name, a copy of the circuit has them."""
+        graph, circuit, registers = self.graph, self.circuit, self.actual.registers
+        named = registers.keys() >= _storage(circuit).keys()
+        if not named:
+            registers = circuit_side(self.system, circuit, self.inputs, self.controls).registers
+        signals = Signals(graph, circuit, self.inputs | registers, self._ask)
+        self.facts += [graph.implies(self.following, signals.holds(i)) for i in circuit.invariants]
+        if isinstance(self.design, Block):
+            for name, bits in self.expected.registers.items():
+                if len(registers.get(name, ())) == len(bits):
+                    when = self._begun.get(name, self.started)
+                    self.facts.append(graph.implies(when, graph.equal(bits, registers[name])))
+        legal = graph.all_of(
+            graph.any_of(graph.decode(signals.bits(region.signal), set(region.codes.values())))
+            for region in circuit.regions
+        )
+        if self.following != self.started:
+            self.facts.append(graph.implies(self.started, legal))
+        if not self.subject.synthesized:
+            if circuit.regions and not named:
+                raise Unsupported("the Verilog's registers are not those of the circuit")
+            self.legal = graph.implies(self.started, legal)
+
+    def _ask(self, node: Node, operands: list[Bits]) -> Bits:
+        if node.op == "model":
+            return fit(self.expected.registers[node.param], node.width)
+        if self.model and node.op == "active":
+            return [self.model.stored_active[node.param]]
+        if self.model and node.op == "elapsed":
+            return fit(self.model.timers[node.param].stored, node.width)
+        raise KeyError(node)
+
+    def _compare(self) -> dict[str, Bits]:
+        """Fills in what is bad, and returns when each output bit is compared."""
+        graph, circuit = self.graph, self.circuit
+        compared = {name: [self.following] * len(b) for name, b in self.expected.outputs.items()}
+        if circuit.dont_care and self.model:
+            for name, specified in self.model.specified.items():
+                compared[name] = [graph.both(self.following, bit) for bit in specified]
+        if circuit.illegal:
+            self.expected.outputs[circuit.illegal], compared[circuit.illegal] = [0], [self.started]
+        for name, actual in self.actual.outputs.items():
+            differences = zip(actual, self.expected.outputs[name], compared[name], strict=True)
+            self.system.bad += [graph.both(when, graph.xor(a, b)) for a, b, when in differences]
+        self.system.bad.append(self.legal ^ 1)
+        return compared
+
+
+def _storage(circuit: Circuit) -> dict[str, int]:
+    """The bits in each register, memory and memory output."""
+    widths = {register.signal.param: register.signal.width for register in circuit.registers}
+    for memory in circuit.memories:
+        widths[memory.read_data.param] = memory.read_data.width
+        widths[memory.name] = memory.read_data.width * memory.depth
+    return widths

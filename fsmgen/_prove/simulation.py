@@ -1,0 +1,159 @@
+"""Runs a system many times at once: a value is an integer with one bit for each *lane*."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from random import Random
+
+from .graph import AND, VARIABLE, Graph
+from .limits import Deadline
+from .system import System, Witness
+
+LANES = 512
+_TIDY_EACH_CYCLE = 64  # in a longer witness, an input is tidied in all cycles or in none
+
+
+class Evaluator:
+    """Works out the `wanted` literals from those of their variables."""
+
+    def __init__(self, graph: Graph, wanted: Iterable[int], lanes: int) -> None:
+        cone = [(2 * node, *graph.nodes[node]) for node in graph.cone(wanted)]
+        self.variables = [y for y, kind, _, _ in cone if kind == VARIABLE]
+        self._gates = [(y, kind == AND, a, b) for y, kind, a, b in cone if kind != VARIABLE]
+        self.ones = (1 << lanes) - 1
+        self._values = [0, self.ones] * len(graph.nodes)
+
+    def __call__(self, given: Mapping[int, int]) -> list[int]:
+        """The values by literal, which the next call overwrites."""
+        values, ones = self._values, self.ones
+        for y in self.variables:
+            values[y] = value = given.get(y, 0)
+            values[y + 1] = value ^ ones
+        for y, is_and, a, b in self._gates:
+            values[y] = value = values[a] & values[b] if is_and else values[a] ^ values[b]
+            values[y + 1] = value ^ ones
+        return values
+
+
+class Simulator:
+    def __init__(self, system: System, lanes: int = LANES) -> None:
+        self._system, self.lanes = system, lanes
+        self._bad = system.graph.any_of(system.bad)
+        self._evaluate = Evaluator(system.graph, [self._bad, *system.next.values()], lanes)
+        self.free = [v for v in self._evaluate.variables if v not in system.initial]
+
+    def power_up(self, undefined: Mapping[int, int]) -> dict[int, int]:
+        ones = self._evaluate.ones
+        return {
+            flip_flop: undefined.get(flip_flop, 0) if level is None else level * ones
+            for flip_flop, level in self._system.initial.items()
+        }
+
+    def run(
+        self, state: dict[int, int], stimulus: Iterable[dict[int, int]]
+    ) -> Iterator[tuple[dict[int, int], int]]:
+        """Each cycle's flip-flops, and the lanes in which something bad happens."""
+        for inputs in stimulus:
+            values = self._evaluate(inputs | state)
+            bad, after = values[self._bad], {f: values[b] for f, b in self._system.next.items()}
+            yield state, bad
+            state = after
+
+    def random(self, seed: int) -> Iterator[dict[int, int]]:
+        """In each lane, each input is fair, mostly low, mostly high or slow to change."""
+        source, ones = Random(seed), self._evaluate.ones
+
+        def fair() -> int:
+            return source.getrandbits(self.lanes)
+
+        habits = {variable: (fair(), fair()) for variable in self.free}
+        restless, inputs = fair() & fair(), {variable: fair() for variable in self.free}
+        undefined = [f for f, level in self._system.initial.items() if level is None]
+        for cycle in itertools.count():
+            inputs = dict(inputs)
+            for variable, (biased, high) in habits.items():
+                rare = fair() & fair() & fair()
+                unbiased = high & fair() | ~high & (inputs[variable] ^ rare)
+                inputs[variable] = biased & (high ^ rare) | ~biased & unbiased
+            for literal in self._system.seldom:
+                raised = restless & fair() & fair() & fair()
+                if not cycle:
+                    raised = fair()  # a design with no power-up values needs a reset
+                inputs[literal & ~1] = raised ^ ones * (literal & 1)
+            yield inputs if cycle else {flip_flop: fair() for flip_flop in undefined} | inputs
+
+    def from_power_up(self, seed: int) -> Iterator[tuple[dict[int, int], int]]:
+        return self.run(self.power_up(next(self.random(seed))), self.random(seed))
+
+
+def hunt(system: System, cycles: int, deadline: Deadline) -> Witness | None:
+    """Random inputs that lead to something bad."""
+    simulator = Simulator(system)
+    for cycle, (_, bad) in zip(range(cycles), simulator.from_power_up(cycles), strict=False):
+        if bad:
+            lane = bad & -bad
+            stimulus = itertools.islice(simulator.random(cycles), cycle + 1)
+            return [{v for v, value in inputs.items() if value & lane} for inputs in stimulus]
+        deadline.left()
+    return None
+
+
+def tidied(system: System, witness: Witness, inputs: Sequence[int]) -> Witness:
+    """A witness in which the inputs that do not matter are at rest."""
+    high = {literal & ~1 for literal in system.seldom if literal & 1}
+    last = len(witness) - 1
+    spans = [range(c, c + 1) for c in range(last + 1)]
+    if last > _TIDY_EACH_CYCLE:
+        spans = [range(last), spans[-1]]
+    edits = [
+        (variable, span)
+        for variable in inputs
+        for span in spans
+        if any((variable in witness[cycle]) != (variable in high) for cycle in span)
+    ]
+
+    def failing(lanes_of: Sequence[int]) -> int:
+        """The lanes that still end badly, when each edit is made in the lanes given for it."""
+        simulator, ones = Simulator(system, len(edits)), (1 << len(edits)) - 1
+        stimulus = [dict.fromkeys(cycle, ones) for cycle in witness]
+        for (variable, span), lanes in zip(edits, lanes_of, strict=True):
+            for values in (stimulus[cycle] for cycle in span):
+                values[variable] = values.get(variable, 0) & ~lanes | lanes * (variable in high)
+        *_, (_, bad) = simulator.run(simulator.power_up(stimulus[0]), stimulus)
+        return bad
+
+    witness = [set(cycle) for cycle in witness]
+    for _ in range(8 if last <= _TIDY_EACH_CYCLE else 1):
+        alone = failing([1 << i for i in range(len(edits))])
+        edits = [edit for i, edit in enumerate(edits) if alone >> i & 1]
+        count = failing([(1 << len(edits)) - (1 << i) for i in range(len(edits))]).bit_length()
+        for variable, span in edits[:count]:
+            for cycle in span:
+                (witness[cycle].add if variable in high else witness[cycle].discard)(variable)
+        if not (edits := edits[count:]):
+            break
+    return witness
+
+
+def replay(
+    system: System, witness: Witness, wanted: Sequence[int], unknown: Set[int] = frozenset()
+) -> Iterator[dict[int, int]]:
+    """Each cycle's `wanted` literals: 0, 1, or minus an `unknown` variable that could sway it."""
+    graph = system.graph
+    cone = [(2 * n, *graph.nodes[n]) for n in graph.cone([*wanted, *system.next.values()])]
+    values = {0: 0, 1: 1}
+    state = {flip_flop: level for flip_flop, level in system.initial.items() if level is not None}
+    for high in witness:
+        for y, kind, left, right in cone:
+            if kind == VARIABLE:
+                value = state.get(y, -y if y in unknown else int(y in high))
+            else:
+                a, b = values[left], values[right]
+                if kind == AND:
+                    value = a and b and min(a, b)
+                else:
+                    value = min(a, b) if a < 0 or b < 0 else a ^ b
+            values[y], values[y + 1] = value, value if value < 0 else 1 - value
+        yield {literal: values[literal] for literal in wanted}
+        state = {flip_flop: values[bit] for flip_flop, bit in system.next.items()}

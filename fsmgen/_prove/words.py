@@ -1,0 +1,162 @@
+"""Arithmetic on lists of literals. Both sides of a proof use it, so that they share structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .graph import Bits, Graph
+from .limits import Deadline
+
+_SMALL_PRODUCT = 5  # up to this many partial products, a multiplier is no trouble to a solver
+
+
+def constant(value: int, width: int) -> Bits:
+    return [value >> i & 1 for i in range(width)]
+
+
+def fit(bits: Bits, width: int, signed: bool = False) -> Bits:
+    return bits[:width] + [bits[-1] if signed and bits else 0] * (width - len(bits))
+
+
+def inverted(bits: Bits) -> Bits:
+    return [bit ^ 1 for bit in bits]
+
+
+def split(bits: Bits, width: int) -> list[Bits]:
+    return [bits[start : start + width] for start in range(0, len(bits), width)]
+
+
+def joined(words: Iterable[Bits]) -> Bits:
+    return [bit for word in words for bit in word]
+
+
+class Words(Graph):
+    """Operands are equally wide, and so is the result, unless a method says otherwise.
+
+    With `opaque_products`, a wide product is new variables, about which only `lemmas` are known:
+    equal operands give equal products. What is proved of those is true of real multipliers too.
+    """
+
+    def __init__(self, deadline: Deadline, opaque_products: bool = False) -> None:
+        super().__init__(deadline)
+        self._opaque = opaque_products
+        self.products: dict[tuple[tuple[int, ...], tuple[int, ...]], Bits] = {}
+        self.lemmas: Bits = []
+
+    def choose(self, select: int, if_set: Bits, if_clear: Bits) -> Bits:
+        return [self.mux(select, a, b) for a, b in zip(if_set, if_clear, strict=True)]
+
+    def add(self, a: Bits, b: Bits, carry: int = 0) -> Bits:
+        total = []
+        for x, y in zip(a, b, strict=True):
+            half = self.xor(x, y)
+            total.append(self.xor(half, carry))
+            carry = self.either(self.both(x, y), self.both(half, carry))
+        return total
+
+    def subtract(self, a: Bits, b: Bits) -> Bits:
+        return self.add(a, inverted(b), 1)
+
+    def negate(self, a: Bits) -> Bits:
+        return self.subtract([0] * len(a), a)
+
+    def equal(self, a: Bits, b: Bits) -> int:
+        return self.all_of(self.xor(x, y) ^ 1 for x, y in zip(a, b, strict=True))
+
+    def less(self, a: Bits, b: Bits, signed: bool = False) -> int:
+        if signed:
+            a, b = [*a[:-1], b[-1]], [*b[:-1], a[-1]]
+        result = 0
+        for x, y in zip(a, b, strict=True):
+            result = self.either(self.both(x ^ 1, y), self.both(self.implies(x, y), result))
+        return result
+
+    def compare(self, op: str, a: Bits, b: Bits, signed: bool) -> int:
+        if op in ("eq", "ne"):
+            return self.equal(a, b) ^ (op == "ne")
+        left, right = (a, b) if op in ("lt", "ge") else (b, a)
+        return self.less(left, right, signed) ^ (op in ("le", "ge"))
+
+    def shift_right(self, a: Bits, amount: Bits, fill: int = 0) -> Bits:
+        """`amount` is unsigned, of any width."""
+        stages = (len(a) - 1).bit_length()
+        for stage, select in enumerate(amount[:stages]):
+            a = self.choose(select, a[1 << stage :] + [fill] * (1 << stage), a)
+        return self.choose(self.any_of(amount[stages:]), [fill] * len(a), a)
+
+    def shift_left(self, a: Bits, amount: Bits, fill: int = 0) -> Bits:
+        return self.shift_right(a[::-1], amount, fill)[::-1]
+
+    def multiply(self, a: Bits, b: Bits) -> Bits:
+        a, b = sorted((a, b), key=lambda bits: (-_terms(bits), bits))
+        if self._opaque and _terms(b) > _SMALL_PRODUCT and any(bit > 1 for bit in a):
+            return self._opaque_product(tuple(a), tuple(b))
+        total = [0] * len(a)
+        for i, bit in enumerate(b):
+            if bit:
+                total[i:] = self.add(total[i:], [self.both(bit, x) for x in a[: len(a) - i]])
+        return total
+
+    def _opaque_product(self, a: tuple[int, ...], b: tuple[int, ...]) -> Bits:
+        if (a, b) not in self.products:
+            product = self.variables(len(a))
+            for (c, d), other in self.products.items():
+                for operands in ((a, b, c, d), (a, b, d, c)):
+                    same = 1  # the low bits of a product depend only on those of its operands
+                    for w, x, y, z, p, q in zip(*operands, product, other, strict=False):
+                        same = self.both(same, self.equal([w, x], [y, z]))
+                        self.lemmas.append(self.implies(same, self.xor(p, q) ^ 1))
+            self.products[a, b] = product
+        return list(self.products[a, b])
+
+    def divide(self, a: Bits, b: Bits) -> tuple[Bits, Bits]:
+        """The unsigned quotient and remainder, unless `b` is zero."""
+        quotient, rest = [], [0] * len(a)
+        for bit in reversed(a):
+            rest = [bit, *rest]
+            quotient.append(self.less(rest, [*b, 0]) ^ 1)
+            rest = self.choose(quotient[-1], self.subtract(rest, [*b, 0]), rest)[:-1]
+        return quotient[::-1], rest
+
+    def decode(self, bits: Bits, values: Iterable[int]) -> Bits:
+        """For each value, whether `bits` has it. One-hot values take N log N gates, not N²."""
+        known: dict[tuple[int, int, int], int] = {}
+
+        def has(start: int, width: int, value: int) -> int:
+            if width <= 1:
+                return bits[start] ^ value ^ 1 if width and value < 2 else int(not value)
+            if (key := (start, width, value)) not in known:
+                half = width // 2
+                low = has(start, half, value & (1 << half) - 1)
+                known[key] = self.both(low, has(start + half, width - half, value >> half))
+            return known[key]
+
+        return [has(0, len(bits), value) for value in values]
+
+    def read(self, words: Sequence[Bits], address: Bits, outside: Bits, first: int = 0) -> Bits:
+        """The word at `address`, where `words` start at the address `first`."""
+        selects = self.decode(address, range(first, first + len(words)))
+        inside = [
+            self.any_of(map(self.both, selects, column)) for column in zip(*words, strict=True)
+        ]
+        if first == 0 and len(words) >> len(address):
+            return inside
+        return self.choose(self.any_of(selects), inside, outside)
+
+    def written(
+        self, words: Sequence[Bits], address: Bits, data: Bits, enables: Bits, first: int = 0
+    ) -> list[Bits]:
+        """`words` after a write with one enable for each bit."""
+        selects = self.decode(address, range(first, first + len(words)))
+        return [
+            [
+                self.mux(self.both(select, e), *pair)
+                for e, *pair in zip(enables, data, word, strict=True)
+            ]
+            for select, word in zip(selects, words, strict=True)
+        ]
+
+
+def _terms(bits: Bits) -> int:
+    """How many partial products an operand gives, apart from its sign extension."""
+    return len(set(bits) - {0, 1}) + bits.count(1)
