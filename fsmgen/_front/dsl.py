@@ -198,8 +198,8 @@ class Machine(_Scope):
     def __repr__(self) -> str:
         return f"the machine {self.name!r}"
 
-    def _repr_svg_(self) -> str:
-        return self._freeze()._repr_svg_()
+    def _repr_svg_(self) -> str | None:
+        return self._freeze()._repr_svg_() if self._states or self._instances else None
 
     def input(self, name: str, width: int = 1, *, signed: bool = False) -> Value:
         """An input port. It is not synchronised."""

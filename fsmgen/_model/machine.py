@@ -111,11 +111,17 @@ class MachineData:
     codes: Mapping[int, str] = field(default_factory=dict)  # for `custom`, highest bit first
     table: Table | None = None
 
-    def _repr_svg_(self) -> str:
-        """A notebook shows the machine as its diagram."""
+    def __repr__(self) -> str:
+        return f"the machine {self.name!r}"
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows the machine as its diagram, unless that is too large."""
         import fsmgen
 
-        return str(fsmgen.draw(self))
+        try:
+            return fsmgen.draw(self)
+        except fsmgen.InputError:
+            return None
 
     @cached_property
     def inputs(self) -> tuple[Signal, ...]:
