@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 WIDTH = 100
-_SHORT = 24  # operands this short share a line
+_SHORT = 24  # an expression this short is never broken
+_TINY = 20  # operands this short share a line
 
 
 class Group(NamedTuple):
@@ -49,8 +50,9 @@ def line(indent: int, head: str, text: Text, tail: str = "") -> str:
 def assignment(indent: int, target: str, operator: str, value: Text, tail: str = "") -> str:
     """`target operator value`; if that is too long, the operators line up below the target."""
     text = f"{' ' * indent}{target} {operator} {flat(value)}{tail}"
-    if len(text) <= WIDTH or isinstance(value, str):
+    if (len(text) <= WIDTH or isinstance(value, str)) and not _is_choice(value):
         return text
+    assert not isinstance(value, str)
     hang = not value.opening and value.separator != ","
     lead = operator.rjust(len(value.separator) if hang else 0)
     out = [" " * indent, target, "\n", " " * (indent + 4), lead, " "]
@@ -58,9 +60,23 @@ def assignment(indent: int, target: str, operator: str, value: Text, tail: str =
     return "".join(out)
 
 
+def _is_choice(text: Text) -> bool:
+    """A chain of conditions reads best with one to a line."""
+    return not isinstance(text, str) and text.separator in (":", "else") and len(text.items) > 3
+
+
+def call_statement(indent: int, function: str, arguments: Text, tail: str = "") -> str:
+    """`function(arguments)`; if that is too long, the arguments get lines of their own."""
+    pad = " " * indent
+    text = f"{pad}{function}({flat(arguments)}){tail}"
+    if len(text) <= WIDTH:
+        return text
+    return f"{pad}{function}(\n{line(indent + 4, '', arguments)}\n{pad}){tail}"
+
+
 def _write(text: Text, column: int, out: list[str], hang: bool = False) -> int:
     """Appends `text`, which starts at `column`, and returns the column at which it ends."""
-    if isinstance(text, str) or column + len(text.flat) <= WIDTH:
+    if isinstance(text, str) or (column + len(text.flat) <= WIDTH and not hang):
         out.append(flat(text))
         return column + len(flat(text))
     out.append(text.opening)
@@ -71,7 +87,7 @@ def _write(text: Text, column: int, out: list[str], hang: bool = False) -> int:
         between, lead = f" {text.separator} ", f"{text.separator} "
     margin = max(start - len(lead), 0) if hang else start
     new_line = ("," if text.separator == "," else "") + "\n" + " " * margin + lead
-    fill = all(len(flat(item)) <= _SHORT for item in text.items)
+    fill = not _is_choice(text) and all(len(flat(item)) <= _TINY for item in text.items)
     column = start
     for index, item in enumerate(text.items):
         if index == len(text.items) - 1:

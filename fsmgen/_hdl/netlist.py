@@ -12,11 +12,14 @@ from .._model.circuit import Circuit, Equation, Register, StateCodes
 from .._model.expr import BITWISE, Node
 from .._model.names import Names
 from .sizing import is_cast, sized
+from .text import ascii_text
 
 GROUP = 16  # operands in one pair of brackets: a flat chain of hundreds overflows Yosys's stack
 _DEEPEST = 72  # a level of brackets counts 1, and each operand in it 1 more
 _LARGEST_REPEAT = 20  # a shared expression with more operands than this is written only once
 _COSTLY = {"add": 8, "sub": 8, "mul": 20, "mux": 4}  # in operands, as worth sharing
+
+_LONGEST_LABEL = 64
 
 _ROLES = {
     "add": "sum", "sub": "difference", "mul": "product", "neg": "negated", "shl": "shifted",
@@ -76,6 +79,35 @@ def branches(value: Node) -> tuple[list[tuple[Node, Node]], Node]:
     return cases, value
 
 
+def updates(register: Register) -> tuple[list[tuple[Node, Node]], Node | None]:
+    """The `branches` of a register's next value, with None for the last if it just holds."""
+    cases, rest = branches(register.next)
+    return cases, None if cases and uncast(rest) is register.signal else rest
+
+
+def is_pattern(value: int) -> bool:
+    """Whether a number is more likely a pattern of bits than a count."""
+    return value >= 1 << 27 and (value % 1000 not in (0, 999) or value >= 1 << 64)
+
+
+def indices(circuit: Circuit, bit_names: Sequence[Sequence[str]]) -> dict[Node, Sequence[str]]:
+    """The names of each indexed signal's bits, given those of each region."""
+    pairs = zip(circuit.regions, bit_names, strict=True)
+    return {signal: names for region, names in pairs for signal in region.indexed}
+
+
+def lone_bit(register: Register) -> tuple[int, int] | None:
+    """The position and level of the one bit that differs from the rest in a first value."""
+    width = register.signal.width
+    for level, bits in (
+        (1, expr.wrap(register.init, width)),
+        (0, expr.wrap(~register.init, width)),
+    ):
+        if bits.bit_count() == 1 < width:
+            return bits.bit_length() - 1, level
+    return None
+
+
 def attributes(register: Register) -> dict[str, str]:
     """What tells synthesis to leave a register as it is."""
     found = {}
@@ -93,6 +125,8 @@ def uncast(node: Node) -> Node:
 
 def initial_constant(circuit: Circuit, register: Register) -> Node | None:
     """The constant that names the code with which a state register starts."""
+    if not register.is_state:
+        return None
     values = {constant.signal: constant.value for constant in circuit.constants}
     for region in circuit.regions:
         for leaf, code in region.codes.items() if region.signal is register.signal else ():
@@ -103,13 +137,13 @@ def initial_constant(circuit: Circuit, register: Register) -> Node | None:
     return None
 
 
-def state_tests(region: StateCodes) -> dict[Node, str]:
-    """Each distinct test for a state, sized, with the first label that it stands for."""
+def state_labels(region: StateCodes) -> dict[Node, str]:
+    """Each distinct test for a state, sized, with the first label it stands for, in ASCII."""
     leaves = [leaf for leaf in region.labels if leaf in region.tests]
     tests: dict[Node, str] = {}
     for leaf, test in zip(leaves, sized([(region.tests[leaf], 1) for leaf in leaves]), strict=True):
         if test is not expr.FALSE:
-            tests.setdefault(test, region.labels[leaf])
+            tests.setdefault(test, ascii_text(region.labels[leaf])[:_LONGEST_LABEL] or " ")
     return tests
 
 
@@ -153,13 +187,13 @@ def _fresh_names(circuit: Circuit) -> Names:
 
 def _describer(circuit: Circuit) -> Callable[[Node], str]:
     """Gives a name for an equation's target: `state_next_idle`, `count_3`."""
-    indices = {s: region.bit_names for region in circuit.regions for s in region.indexed}
+    bit_names = indices(circuit, [region.bit_names for region in circuit.regions])
 
     def describe(target: Node) -> str:
         if target.op != "slice":
             return str(target.param)
         signal, bit = target.args[0], target.param
-        named = indices.get(signal, ())
+        named = bit_names.get(signal, ())
         return f"{signal.param}_{named[bit].lower() if bit < len(named) else bit}"
 
     return describe

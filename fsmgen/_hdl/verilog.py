@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from .._errors import warn
 from .._model import expr
-from .._model.circuit import Circuit, Equation, Memory, Register, StateCodes
+from .._model.circuit import Circuit, Equation, Memory, Register
 from .._model.expr import Node
 from .._model.names import Names
 from . import netlist
 from .layout import Text, around, assignment, flat, joined, line
 from .luts import truth_table
-from .text import ascii_text, comment, header, paragraphs
+from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .verilog_expr import Expressions, literal
 from .verilog_lint import CPP_WORDS, has_constant_comparison, unread
 from .verilog_names import KEYWORDS, escaped, plain, verilog_names
@@ -30,7 +30,6 @@ class Dialect(NamedTuple):
 _VERILOG = Dialect("wire", "reg", "", "always", initialisers=False)
 
 _KEPT_WHOLE = '(* keep_hierarchy = "yes" *)'
-_LONGEST_LABEL = 64
 _LONGEST_CHAIN = 64
 
 
@@ -49,14 +48,11 @@ class Module:
                 f"of its own name; --name chooses another"
             )
         self.names = {name: escaped(identifier) for name, identifier in seen.items()}
+        self.port_names = {port.name for port in circuit.all_ports}
         self.has_cpp_port = any(seen[port.name] in CPP_WORDS for port in circuit.all_ports)
         self.taken = Names([*KEYWORDS, self.module, *seen.values()])
         self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
-        self.indices = {
-            signal: names
-            for region, names in zip(circuit.regions, self.bit_names, strict=True)
-            for signal in region.indexed
-        }
+        self.indices = netlist.indices(circuit, self.bit_names)
         self.expressions = Expressions(self.names, self.indices)
         self.registers = {register.signal.param: register for register in circuit.registers}
         self.power_up = bool(circuit.clocking and circuit.clocking.power_up)
@@ -67,11 +63,11 @@ class Module:
 
     def text(self) -> str:
         circuit = self.circuit
-        shown = [self.shown_states(region) for region in circuit.regions]
+        shown = [netlist.state_labels(region) for region in circuit.regions]
         body = paragraphs(
             *self.parameters(),
             self.declarations(),
-            *self.equations(),
+            *equation_paragraphs(circuit, "//", 2, self.equation),
             self.initial_values(),
             *(self.register(register) for register in circuit.registers),
             *(self.memory(memory) for memory in circuit.memories),
@@ -102,7 +98,9 @@ class Module:
     def declared(self, name: str) -> str:
         """A signal's name in its declaration, with its power-up value if that belongs there."""
         if name in self.registers and self.power_up and self.dialect.initialisers:
-            return f"{self.names[name]} = {flat(self.init(self.registers[name], named=False))}"
+            # The constants are declared after the ports.
+            value = self.init(self.registers[name], named=name not in self.port_names)
+            return f"{self.names[name]} = {flat(value)}"
         return self.names[name]
 
     def attributes(self, name: str) -> list[str]:
@@ -113,7 +111,7 @@ class Module:
 
     def parameters(self) -> Iterator[list[str]]:
         for region, names in zip(self.circuit.regions, self.bit_names, strict=True):
-            room = min(max(map(len, names), default=0), 32)
+            room = name_column(names)
             if names:
                 yield [
                     f"  // Bit positions in {self.names[region.signal.param]}",
@@ -123,7 +121,7 @@ class Module:
                     ),
                 ]
         constants = self.circuit.constants
-        room = min(max((len(self.names[c.signal.param]) for c in constants), default=0), 32)
+        room = name_column(self.names[signal.param] for signal, _ in constants)
         codes = {region.signal.width for region in self.circuit.regions}
         lines = []
         for signal, value in constants:
@@ -138,9 +136,8 @@ class Module:
 
     def declarations(self) -> list[str]:
         circuit, dialect = self.circuit, self.dialect
-        ports = {port.name for port in circuit.ports}
         clocked = [r.signal for r in circuit.registers] + [m.read_data for m in circuit.memories]
-        kinds = {s: dialect.register for s in clocked if s.param not in ports}
+        kinds = {s: dialect.register for s in clocked if s.param not in self.port_names}
         kinds |= dict.fromkeys(netlist.wires(circuit), dialect.wire)
         rows = [
             (kind, _shape(s.width, s.signed), self.declared(s.param)) for s, kind in kinds.items()
@@ -155,20 +152,8 @@ class Module:
             for text in (*self.attributes(name), f"  {row};")
         ]
 
-    def equations(self) -> Iterator[list[str]]:
-        """In paragraphs: one for each comment, and one for each vector that is built in pieces."""
-        lines: list[str] = []
-        last: Equation | None = None
-        for equation in self.circuit.equations:
-            vectors = last and "slice" in (last.target.op, equation.target.op)
-            if equation.comment or (
-                last and (last.comment or vectors) and last.signal is not equation.signal
-            ):
-                yield lines
-                lines = comment("//", equation.comment, 2) if equation.comment else []
-            lines.append(self.kept(equation) if equation.keep else self.assign(equation))
-            last = equation
-        yield lines
+    def equation(self, equation: Equation) -> str:
+        return self.kept(equation) if equation.keep else self.assign(equation)
 
     def assign(self, equation: Equation) -> str:
         target = flat(self.expressions.text(equation.target))
@@ -182,7 +167,8 @@ class Module:
         if len(bits) not in self.luts:
             self.luts[len(bits)] = self.fresh(f"{self.module}_lut{len(bits)}")
         rows = 1 << len(bits)
-        head = f"{self.luts[len(bits)]} #({rows}'h{table:0{rows // 4}X}) {self.fresh(f'{target}_lut')} ("
+        instance = self.fresh(f"{target}_lut")
+        head = f"{self.luts[len(bits)]} #({rows}'h{table:0{rows // 4}X}) {instance} ("
         inputs = joined(",", [self.expressions.text(bit) for bit in reversed(bits)], ".in({", "})")
         return line(2, head, joined(",", [f".out({target})", inputs]), ");")
 
@@ -203,17 +189,13 @@ class Module:
 
     def init(self, register: Register, named: bool = True) -> Text:
         """A register's first value; for a state register, by the state's name."""
-        signal = register.signal
-        value, indices = expr.wrap(register.init, signal.width), self.indices.get(signal, ())
-        if register.is_state and (
-            named or signal.param not in {p.name for p in self.circuit.ports}
-        ):
-            for bits, form in ((value, "{}"), (expr.wrap(~value, signal.width), "~({})")):
-                if bits.bit_count() == 1 < signal.width and bits.bit_length() <= len(indices):
-                    return form.format(f"{signal.width}'d1 << {indices[bits.bit_length() - 1]}")
-            if constant := netlist.initial_constant(self.circuit, register):
-                return self.names[constant.param]
-        return literal(value, signal.width, register.is_state)
+        signal, indices = register.signal, self.indices.get(register.signal, ())
+        if named and (lone := netlist.lone_bit(register)) and lone[0] < len(indices):
+            bit = f"{signal.width}'d1 << {indices[lone[0]]}"
+            return bit if lone[1] else f"~({bit})"
+        if named and (constant := netlist.initial_constant(self.circuit, register)):
+            return self.names[constant.param]
+        return literal(expr.wrap(register.init, signal.width), signal.width, register.is_state)
 
     def initial_values(self) -> list[str]:
         if not self.power_up or self.dialect.initialisers or not self.registers:
@@ -227,11 +209,11 @@ class Module:
         clocking = self.circuit.clocking
         assert clocking
         events = f"posedge {self.names[clocking.clock]}"
-        cases, rest = netlist.branches(register.next)
+        cases, rest = netlist.updates(register)
         arms: list[tuple[Text | None, Text | list[str]]] = [
             (self.expressions.text(select), self.expressions.text(value)) for select, value in cases
         ]
-        if not cases or netlist.uncast(rest) is not register.signal:
+        if rest:
             arms.append((None, self.expressions.text(rest)))
         name = self.names[register.signal.param]
         if clocking.enable and not register.ignores_enable:
@@ -242,7 +224,7 @@ class Module:
             if clocking.reset_kind == "async":
                 events += f" or {'negedge' if clocking.reset_active_low else 'posedge'} {reset}"
         return [
-            *(comment("//", register.comment, 2) if register.comment else ()),
+            *comment("//", register.comment, 2),
             *(["  (* keep *)"] if register.preserve else ()),  # Yosys marks the flip-flops by this
             f"  {self.dialect.clocked} @({events}) begin",
             *_arms(4, name, arms),
@@ -263,10 +245,11 @@ class Module:
         if clocking.enable:
             ports = [f"    if ({self.names[clocking.enable]}) begin", *ports, "    end"]
         return [
-            *(comment("//", memory.comment, 2) if memory.comment else ()),
+            *comment("//", memory.comment, 2),
             f"  integer {word};",
             "  initial begin",
-            f"    for ({word} = 0; {word} < {memory.depth}; {word} = {word} + 1) {name}[{word}] = {zero};",
+            f"    for ({word} = 0; {word} < {memory.depth}; {word} = {word} + 1)",
+            f"      {name}[{word}] = {zero};",
             "`ifndef SYNTHESIS",  # block RAM has no power-up value for its output
             f"    {data} = {zero};",
             "`endif",
@@ -284,11 +267,6 @@ class Module:
             "  // Not needed by the logic",
             assignment(2, f"wire {self.fresh('unused')}", "=", bits, ";"),
         ]
-
-    def shown_states(self, region: StateCodes) -> dict[Node, str]:
-        """The label to show for each test."""
-        tests = netlist.state_tests(region)
-        return {test: ascii_text(label)[:_LONGEST_LABEL] or " " for test, label in tests.items()}
 
     def state_names(self, shown: Sequence[dict[Node, str]]) -> list[str]:
         lines, names = [], []

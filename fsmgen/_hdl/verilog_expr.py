@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from .._model import expr
 from .._model.expr import BITWISE, Node
 from .layout import Text, around, joined
-from .netlist import branches, uncast
+from .netlist import branches, is_pattern, uncast
 from .sizing import is_cast
 
 _INFIX = {
@@ -24,7 +24,7 @@ def literal(value: int, width: int, binary: bool = False) -> Text:
     """An unsigned constant, in the base that suits it."""
     if width == 1 or (binary and width <= 16):
         return f"{width}'b{value:0{width}b}"
-    if value < 10 or (not binary and not _is_pattern(value)):
+    if value < 10 or (not binary and not is_pattern(value)):
         return f"{width}'d{value}"
     if value.bit_length() <= _LONGEST_LITERAL:
         return f"{width}'h{value:X}"
@@ -33,11 +33,6 @@ def literal(value: int, width: int, binary: bool = False) -> Text:
         for low in range(0, width, _LONGEST_LITERAL)
     ]
     return joined(",", pieces[::-1], "{", "}")
-
-
-def _is_pattern(value: int) -> bool:
-    """Whether a number is more likely a pattern of bits than a count."""
-    return value >= 1 << 27 and (value % 1000 not in (0, 999) or value >= 1 << 64)
 
 
 class Expressions:

@@ -1,0 +1,273 @@
+"""VHDL-2008."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._model.circuit import Circuit, Equation, Memory, Register, StateCodes
+from .._model.expr import TRUE, Node
+from . import netlist
+from .layout import Text, around, assignment, flat, joined, line
+from .text import comment, equation_paragraphs, header, name_column, paragraphs
+from .vhdl_expr import Expressions, bit_string
+from .vhdl_names import plain, vhdl_names
+
+_LIBRARIES = ["library ieee;", "use ieee.std_logic_1164.all;", "use ieee.numeric_std.all;"]
+_BOOLEAN_ATTRIBUTES = ("preserve", "syn_preserve")
+
+
+def vhdl(circuit: Circuit) -> str:
+    return _Entity(netlist.exact(circuit)).text()
+
+
+class _Entity:
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit = circuit
+        self.entity, self.names, self.taken = vhdl_names(circuit)
+        self.port_names = {port.name: self.names[port.name] for port in circuit.all_ports}
+        self.clocked = [r.signal for r in circuit.registers] + [
+            m.read_data for m in circuit.memories
+        ]
+        # A port can carry neither attributes nor, for every tool, a power-up value.
+        self.driving = [signal for signal in self.clocked if signal.param in self.port_names]
+        for signal in self.driving:
+            self.names[signal.param] = self.fresh(f"{signal.param}_reg")
+        self.vector_ports = {port.name for port in circuit.ports if port.width > 1 or port.vector}
+        self.plain_vectors = self.vector_ports - {signal.param for signal in self.driving}
+        self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
+        self.indices = netlist.indices(circuit, self.bit_names)
+        self.choose = self.fresh("choose")
+        self.expressions = Expressions(self.names, self.indices, self.plain_vectors, self.choose)
+
+    def fresh(self, wish: str) -> str:
+        return self.taken.fresh(plain(wish))
+
+    def text(self) -> str:
+        circuit = self.circuit
+        shown = [self.state_name(region) for region in circuit.regions if region.tests]
+        statements = paragraphs(
+            *equation_paragraphs(circuit, "--", 2, self.assign),
+            *(self.register(register) for register in circuit.registers),
+            *(self.memory(memory) for memory in circuit.memories),
+            [self.drive(signal) for signal in self.driving],
+            _simulation_only([statement for _, statement in shown]),
+        )
+        declarations = paragraphs(
+            *self.constants(),
+            self.signals(),
+            self.attributes(),
+            *self.functions(),
+            _simulation_only([declaration for declaration, _ in shown]),
+        )
+        architecture = [f"architecture rtl of {self.entity} is", *declarations, "begin"]
+        body = [*architecture, *statements, "end architecture;"]
+        return "\n".join([*paragraphs(header(circuit, "--"), _LIBRARIES, self.ports(), body), ""])
+
+    def ports(self) -> list[str]:
+        ports, room = self.circuit.all_ports, name_column(self.port_names.values())
+        lines = []
+        for port in ports:
+            vector = port.name in self.vector_ports
+            kind = f"std_logic_vector({port.width - 1} downto 0)" if vector else "std_logic"
+            end = ";" * (port is not ports[-1]) + "  -- signed" * port.signed
+            lines.append(
+                f"    {self.port_names[port.name]:{room}} : {port.direction:3} {kind}{end}"
+            )
+        clause = ["  port (", *lines, "  );"] if lines else []
+        return [f"entity {self.entity} is", *clause, "end entity;"]
+
+    def constants(self) -> Iterator[list[str]]:
+        for region, names in zip(self.circuit.regions, self.bit_names, strict=True):
+            if names:
+                room = name_column(names)
+                lines = [f"  constant {n:{room}} : natural := {i};" for i, n in enumerate(names)]
+                yield [f"  -- Bit positions in {self.names[region.signal.param]}", *lines]
+        room = name_column(self.names[signal.param] for signal, _ in self.circuit.constants)
+        yield [
+            f"  constant {self.names[s.param]:{room}} : {_type(s)} := {_literal(value, s)};"
+            for s, value in self.circuit.constants
+        ]
+
+    def signals(self) -> list[str]:
+        circuit, lines = self.circuit, []
+        first = {memory.read_data: _literal(0, memory.read_data) for memory in circuit.memories}
+        if circuit.clocking and circuit.clocking.power_up:
+            first |= {register.signal: self.init(register) for register in circuit.registers}
+        declared = [*self.clocked, *netlist.wires(circuit)]
+        room = name_column(self.names[signal.param] for signal in declared)
+        for signal in declared:
+            value = f" := {first[signal]}" if signal in first else ""
+            lines.append(f"  signal {self.names[signal.param]:{room}} : {_type(signal)}{value};")
+        for memory in circuit.memories:
+            kind, word = self.fresh(f"{memory.name}_type"), memory.read_data
+            lines += [
+                f"  type {kind} is array (0 to {_words(memory) - 1}) of {_type(word)};",
+                f"  signal {self.names[memory.name]} : {kind} := (others => {_literal(0, word)});",
+            ]
+        return lines
+
+    def attributes(self) -> list[str]:
+        holders: dict[tuple[str, str], dict[str, None]] = {}
+        for register in self.circuit.registers:
+            for pair in netlist.attributes(register).items():
+                holders.setdefault(pair, {})[self.names[register.signal.param]] = None
+        for equation in self.circuit.equations:
+            if equation.keep and (name := equation.signal.param) not in self.port_names:
+                holders.setdefault(("keep", "true"), {})[self.names[name]] = None
+        lines = []
+        for (attribute, value), names in holders.items():
+            kind, value = (
+                ("boolean", value) if attribute in _BOOLEAN_ATTRIBUTES else ("string", f'"{value}"')
+            )
+            lines.append(f"  attribute {attribute} : {kind};")
+            lines += [f"  attribute {attribute} of {name} : signal is {value};" for name in names]
+        return lines
+
+    def functions(self) -> Iterator[list[str]]:
+        """VHDL-2008 has no conditional operator for use inside an expression."""
+        for kind in sorted(self.expressions.chosen):
+            condition, if_set, if_clear = map(self.fresh, ("condition", "if_set", "if_clear"))
+            arguments = f"{condition} : std_logic; {if_set}, {if_clear} : {kind}"
+            yield [
+                f"  function {self.choose}({arguments}) return {kind} is",
+                "  begin",
+                f"    if {condition} then",
+                f"      return {if_set};",
+                "    else",
+                f"      return {if_clear};",
+                "    end if;",
+                "  end function;",
+            ]
+
+    def assign(self, equation: Equation) -> str:
+        expressions, plain_vector = self.expressions, equation.signal.param in self.plain_vectors
+        cases, rest = netlist.branches(equation.value)
+        arms = [
+            joined("when", [expressions.assigned(value, plain_vector), expressions.text(select)])
+            for select, value in cases
+        ]
+        last = expressions.assigned(rest, plain_vector)
+        value = joined("else", [*arms, last]) if arms else last
+        return assignment(2, expressions.place(equation.target), "<=", value, ";")
+
+    def drive(self, signal: Node) -> str:
+        port, name = self.port_names[signal.param], self.names[signal.param]
+        if signal.width > 1:
+            return f"  {port} <= std_logic_vector({name});"
+        return f"  {port}{'(0)' * (signal.param in self.vector_ports)} <= {name};"
+
+    def init(self, register: Register) -> str:
+        """A register's first value; for a state register, by the state's name."""
+        indices = self.indices.get(register.signal, ())
+        if (lone := netlist.lone_bit(register)) and lone[0] < len(indices):
+            return f"({indices[lone[0]]} => '{lone[1]}', others => '{1 - lone[1]}')"
+        if constant := netlist.initial_constant(self.circuit, register):
+            return self.names[constant.param]
+        return _literal(register.init, register.signal)
+
+    def register(self, register: Register) -> list[str]:
+        clocking, expressions = self.circuit.clocking, self.expressions
+        assert clocking
+        name, clock = self.names[register.signal.param], self.names[clocking.clock]
+        cases, rest = netlist.updates(register)
+        arms: list[_Arm] = [
+            (expressions.text(select), [(name, expressions.assigned(value))])
+            for select, value in cases
+        ]
+        if rest:
+            arms.append((None, [(name, expressions.assigned(rest))]))
+        if clocking.enable and not register.ignores_enable:
+            arms = [(self.names[clocking.enable], [arms])]
+        edge, sensitivity = f"rising_edge({clock})", clock
+        reset: list[_Arm] = []
+        if clocking.reset:
+            level = "not " * clocking.reset_active_low + self.names[clocking.reset]
+            reset = [(level, [(name, self.init(register))])]
+        if clocking.reset and clocking.reset_kind == "async":
+            arms = [*reset, (edge, [arms])]
+            sensitivity += f", {self.names[clocking.reset]}"
+        else:
+            arms = [(edge, [reset + arms])]
+        return _process(register.comment, sensitivity, arms)
+
+    def memory(self, memory: Memory) -> list[str]:
+        clocking, expressions = self.circuit.clocking, self.expressions
+        assert clocking
+        name, clock = self.names[memory.name], self.names[clocking.clock]
+        word = f"{name}({flat(expressions.index(memory.write_address))})"
+        ports: list[_Statement] = [
+            [
+                (
+                    expressions.text(memory.write_enable),
+                    [(word, expressions.assigned(memory.write_data))],
+                )
+            ],
+            (
+                self.names[memory.read_data.param],
+                around(f"{name}(", expressions.index(memory.read_address), ")"),
+            ),
+        ]
+        if clocking.enable:
+            ports = [[(self.names[clocking.enable], ports)]]
+        return _process(memory.comment, clock, [(f"rising_edge({clock})", ports)])
+
+    def state_name(self, region: StateCodes) -> tuple[str, str]:
+        """The declaration of a signal that shows the state's name, and its assignment."""
+        labels, name = netlist.state_labels(region), self.fresh(f"{region.signal.param}_name")
+        length = max(map(len, labels.values()), default=1)
+
+        def quoted(label: str) -> str:
+            return '"' + label.ljust(length).replace('"', '""') + '"'
+
+        arms = [
+            joined("when", [quoted(label), self.expressions.text(test)])
+            for test, label in labels.items()
+            if test is not TRUE
+        ]
+        value = joined("else", [*arms, quoted(labels.get(TRUE, "?"))])
+        return f"  signal {name} : string(1 to {length});", assignment(2, name, "<=", value, ";")
+
+
+# An assignment is (target, value), and an `if` is a list of arms; an `else` has no condition.
+_Arm = tuple[Text | None, Sequence["_Statement"]]
+_Statement = tuple[str, Text] | list[_Arm]
+
+
+def _statement(indent: int, statement: _Statement) -> Iterator[str]:
+    if isinstance(statement, tuple):
+        yield assignment(indent, statement[0], "<=", statement[1], ";")
+        return
+    conditional = statement[0][0] is not None
+    for index, (condition, body) in enumerate(statement):
+        if condition is not None:
+            yield line(indent, "elsif " if index else "if ", condition, " then")
+        elif conditional:
+            yield " " * indent + "else"
+        for inner in body:
+            yield from _statement(indent + 2 * conditional, inner)
+    if conditional:
+        yield " " * indent + "end if;"
+
+
+def _process(note: str, sensitivity: str, arms: list[_Arm]) -> list[str]:
+    opening = [*comment("--", note, 2), f"  process ({sensitivity})", "  begin"]
+    return [*opening, *_statement(4, arms), "  end process;"]
+
+
+def _simulation_only(lines: list[str]) -> list[str]:
+    return lines and ["  -- synthesis translate_off", *lines, "  -- synthesis translate_on"]
+
+
+def _words(memory: Memory) -> int:
+    """Every address has a word, as an index out of range would stop a simulation."""
+    return 1 << netlist.address_width(memory.depth)
+
+
+def _type(signal: Node) -> str:
+    return f"unsigned({signal.width - 1} downto 0)" if signal.width > 1 else "std_logic"
+
+
+def _literal(value: int, signal: Node) -> str:
+    if signal.width == 1:
+        return f"'{value & 1}'"
+    return bit_string(value, signal.width) if value or signal.width <= 8 else "(others => '0')"

@@ -1,0 +1,62 @@
+"""What a circuit's names become in VHDL, which ignores case except in an extended identifier."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from .._model.circuit import Circuit
+from .._model.names import Names
+from .netlist import signals
+from .text import identifier
+
+# The reserved words of VHDL-2008 and -2019, then the names that the written text relies on.
+_RESERVED = """
+abs access after alias all and architecture array assert assume assume_guarantee attribute begin
+block body buffer bus case component configuration constant context cover default disconnect downto
+else elsif end entity exit fairness file for force function generate generic group guarded if impure
+in inertial inherit inout is label library linkage literal loop map mod nand new next nor not null
+of on open or others out package parameter port postponed private procedure process property
+protected pure range record register reject release rem report restrict restrict_guarantee return
+rol ror select sequence severity shared signal sla sll sra srl strong subtype then to transport type
+unaffected units until use variable view vmode vpkg vprop vunit wait when while with xnor xor
+ieee std work std_logic_1164 numeric_std std_logic std_logic_vector unsigned signed natural string
+boolean true resize shift_left shift_right to_integer to_unsigned to_signed rising_edge
+fsm_encoding syn_encoding syn_preserve keep preserve rtl
+"""
+RESERVED = frozenset(_RESERVED.split())
+_BASIC = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")
+_LONGEST = 1000  # GHDL's limit is 1,024 characters
+
+
+class VhdlNames(NamedTuple):
+    entity: str
+    signals: dict[str, str]  # as written in source text
+    taken: Names
+
+
+def vhdl_names(circuit: Circuit) -> VhdlNames:
+    """Ports keep their names wherever VHDL can spell them; other names are made plain."""
+    taken = Names(RESERVED, fold=str.lower)
+    ports = [port.name for port in circuit.all_ports]
+    given = {}
+    for name in (name for name in ports if len(name) <= _LONGEST // 2):
+        if _BASIC.fullmatch(name) and name not in taken:
+            given[name] = taken.fresh(name)
+        elif name.isascii() and name.isprintable():
+            given[name] = "\\" + name.replace("\\", "\\\\") + "\\"
+    given |= {name: taken.fresh(plain(name)) for name in ports if name not in given}
+
+    entity = plain(circuit.name)
+    entity += "_top" * (entity.lower() in RESERVED)
+    taken.fresh(entity)
+    others = [n for n in (*signals(circuit), *(m.name for m in circuit.memories)) if n not in given]
+    for name in sorted(others, key=lambda name: plain(name) != name):
+        given[name] = taken.fresh(plain(name))
+    return VhdlNames(entity, given, taken)
+
+
+def plain(name: str) -> str:
+    """A basic identifier like `name`, which may still be reserved."""
+    word = re.sub("_+", "_", identifier(name))[:_LONGEST].strip("_")
+    return identifier(word or "unnamed")
