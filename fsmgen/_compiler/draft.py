@@ -52,20 +52,17 @@ class Draft:
         self._optional.add(signal)
         return signal
 
-    def substitute(self, change: Callable[[Node], Node]) -> None:
-        """Rewrite all logic through `change`, including any that `change` itself adds."""
+    def substitute(self, change: Callable[[Node], Node], only: Iterable[Node] | None = None) -> None:
+        """Rewrite the logic of some signals through `change`, by default of all there are now."""
         done: dict[Node, Node] = {}
-        seen: set[Node] = set()
-        while fresh := [s for s in (*self.drivers, *self.registers) if s not in seen]:
-            seen.update(fresh)
-            for signal in fresh:
-                if register := self.registers.get(signal):
-                    self.register(register._replace(next=expr.rewrite(register.next, change, done)))
-                else:
-                    self.drivers[signal] = [
-                        e._replace(value=expr.rewrite(e.value, change, done))
-                        for e in self.drivers[signal]
-                    ]
+        for signal in [*self.drivers, *self.registers] if only is None else only:
+            if register := self.registers.get(signal):
+                self.register(register._replace(next=expr.rewrite(register.next, change, done)))
+            else:
+                self.drivers[signal] = [
+                    equation._replace(value=expr.rewrite(equation.value, change, done))
+                    for equation in self.drivers[signal]
+                ]
 
     def equations(self, also_read: Iterable[Node] = ()) -> tuple[Equation, ...]:
         """Those that are needed, each after the ones that it reads."""

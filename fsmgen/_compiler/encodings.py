@@ -15,6 +15,13 @@ from .options import Options
 from .region import Region
 
 
+class Observed(NamedTuple):
+    """What the logic outside the state registers asks about the states."""
+
+    conditions: Sequence[When]
+    entered: Sequence[Sequence[int]]  # sets of leaves: whether the next state is among them
+
+
 class Request(NamedTuple):
     """All that an encoding may look at."""
 
@@ -22,7 +29,7 @@ class Request(NamedTuple):
     behaviour: Behaviour
     root: int
     options: Options
-    observed: Callable[[], Sequence[When]]  # what the rest of the circuit asks about the states
+    observed: Callable[[], Observed]
 
     @property
     def leaves(self) -> list[int]:
@@ -41,7 +48,7 @@ class Encoding(NamedTuple):
 def _auto(request: Request) -> Region:
     from .auto import choose_region
 
-    return choose_region(*request[:4], request.observed())
+    return choose_region(request)
 
 
 ENCODINGS = {

@@ -31,7 +31,7 @@ def _is_bit(node: Node) -> bool:
     return node.width == 1 and not node.signed
 
 
-def _is_gate(node: Node) -> bool:
+def is_gate(node: Node) -> bool:
     gates = ("and", "or", "xor", "not", "mux", "eq", "ne")
     return node.op in gates and all(_is_bit(arg) for arg in node.args)
 
@@ -143,7 +143,7 @@ class Logic:
                 stack.pop()
                 continue
             same = None
-            if not (gate := _is_gate(node)):
+            if not (gate := is_gate(node)):
                 same = _as_gates(node)
                 if same is None and node.op in ("ne", "ge", "gt"):
                     same = expr.make("not", (invert(node),), 1)
@@ -175,6 +175,11 @@ class Logic:
 
     def _overlap(self, a: Node, b: Node) -> bool:
         return self._crowded(2) or (self._bdd(a) & self._bdd(b)).satisfiable()
+
+    def implies(self, a: Node, b: Node) -> bool:
+        """Whether `b` is known to hold wherever `a` does."""
+        self._make_room()
+        return not self._overlap(a, invert(b))
 
     def exclusive(self, guards: Sequence[Node]) -> list[Node]:
         """For each guard, when it is the first that holds, in the user's own terms."""
@@ -228,7 +233,7 @@ class Logic:
         """How many signals and comparisons a reader meets in a condition."""
         sizes = self._sizes
         for node in expr.postorder([root], sizes):
-            if _is_gate(node):
+            if is_gate(node):
                 sizes[node] = sum(sizes[arg] for arg in node.args)
             else:
                 sizes[node] = node.op != "const"

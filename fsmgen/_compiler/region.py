@@ -71,6 +71,9 @@ class Region(ABC):
         """One bit, high in any of these leaves: for most of them, in none of the rest."""
         if 2 * len(leaves) <= len(self.leaves):
             return any_of(map(self.test, leaves))
+        return self._none_but(leaves)
+
+    def _none_but(self, leaves: Collection[int]) -> Node:
         inside = set(leaves)
         return invert(any_of(self.test(leaf) for leaf in self.leaves if leaf not in inside))
 
@@ -91,9 +94,15 @@ class Region(ABC):
             if guard is not FALSE:
                 sharing.setdefault(guard, []).append(state)
         terms = []
+        always = [s for s in sharing.get(TRUE, ()) if not self.machine.states[s].children]
         for guard, states in sharing.items():
             outer = [self.active(s) for s in states if self.machine.states[s].children]
-            inside = self.among([s for s in states if not self.machine.states[s].children])
+            leaves = [s for s in states if not self.machine.states[s].children]
+            # A term may spread over the states in which the condition holds anyway.
+            if guard is not TRUE and len(self.leaves) - len(always) < 2 * len(leaves):
+                inside = self._none_but([*leaves, *always])
+            else:
+                inside = self.among(leaves)
             terms.append(all_of([any_of([*outer, inside]), guard]))
         return any_of(terms)
 

@@ -17,7 +17,7 @@ from .._model.names import Names
 from . import safety
 from .behaviour import Behaviour, When, simplified
 from .draft import Draft, Section
-from .encodings import Request, encoding_named
+from .encodings import Observed, Request, encoding_named
 from .options import Options, generated_port
 from .region import Region
 from .registered import state_functions
@@ -114,8 +114,7 @@ class _Compiler:
     def _derived_signals(self) -> list[Signal]:
         return [s for s in self.machine.signals.values() if s.kind != "input" and not s.registered]
 
-    def _observed(self) -> list[When]:
-        """Every condition that the logic outside the state registers will ask for."""
+    def _observed(self) -> Observed:
         asked: list[When] = []
         roots: list[Node] = []
 
@@ -127,11 +126,10 @@ class _Compiler:
             roots += pieces(self.behaviour, signal, record)
         for timer in range(len(self.behaviour.waits)):
             record(restart_condition(self.behaviour, timer))
-        for function in self.registered.values():
-            asked += [dict.fromkeys(leaves, TRUE) for leaves in function.sets()]
         roots += [g for when in (*asked, *self.behaviour.arcs.values()) for g in when.values()]
         asked += [{node.param: TRUE} for node in expr.postorder(roots) if node.op == "active"]
-        return [when for when in asked if when]
+        entered = [leaves for function in self.registered.values() for leaves in function.sets()]
+        return Observed([when for when in asked if when], entered)
 
     def _region(self, state: int) -> Region:
         return self._region_of_root[self.machine.path(state)[0]]

@@ -1,0 +1,52 @@
+"""Picks the kind of state register for one region."""
+
+from __future__ import annotations
+
+from ..._model.expr import TRUE
+from ..codes import Codes, index_width
+from ..dense import Dense
+from ..encodings import Request
+from ..region import Region
+from ..safety import recovery_leaves
+from .grouped import Grouped, reduction_notes
+from .reduce import Reduced
+from .search import Search
+from .terms import Terms
+
+_LUT_INPUTS = 4
+DENSE = True
+
+
+class _Packed(Dense):
+    """The classes numbered in binary."""
+
+    def __init__(self, request: Request, reduced: Reduced) -> None:
+        codes = Codes(index_width(len(reduced.members)), reduced.class_of)
+        super().__init__(*request[:3], codes)
+        self._reduced = reduced
+
+    def notes(self) -> list[str]:
+        return ["Binary codes, so that each equation fits one LUT.", *reduction_notes(self, self._reduced)]
+
+
+def choose_region(request: Request) -> Region:
+    behaviour, options, root = request.behaviour, request.options, request.root
+    machine, observed = behaviour.machine, request.observed()
+    whens = [when for when in observed.conditions if machine.path(next(iter(when)))[0] == root]
+    entered = [leaves for leaves in observed.entered if machine.path(leaves[0])[0] == root]
+    starts = [s for s in recovery_leaves(machine, options.recovery) if machine.path(s)[0] == root]
+    reduced = Reduced(behaviour, root, whens + [dict.fromkeys(s, TRUE) for s in entered], starts)
+    terms, classes = Terms(behaviour, reduced.everything), range(len(reduced.members))
+    functions = [reduced.function(when) for when in whens]
+    functions += [reduced.entering(reduced.mask(leaves)) for leaves in entered]
+    search = Search(reduced, terms, functions)
+    if options.safe:  # every flipped bit must give an illegal code, as in plain one-hot
+        return Grouped(*request[:3], reduced, terms, search, [1 << c for c in classes])
+    if DENSE and len(classes) <= 1 << _LUT_INPUTS and not (machine.registers or behaviour.waits):
+        everything = functions + [reduced.entering(1 << c) for c in classes]
+        inputs = {bit for f in everything for guard in f.values() for bit in terms.support(guard)}
+        if index_width(len(classes)) + len(inputs) <= _LUT_INPUTS < search.heaviest():
+            return _Packed(request, reduced)
+    search.improve()
+    sets = [key for key in search.live(search.flip_flops) if key > 0]
+    return Grouped(*request[:3], reduced, terms, search, sets)

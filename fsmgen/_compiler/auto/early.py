@@ -1,0 +1,136 @@
+"""Compares on registers, computed a cycle early from each value that the registers may take."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..._model import expr
+from ..._model.boolean import all_of, any_of, invert
+from ..._model.circuit import Register
+from ..._model.evaluate import evaluate
+from ..._model.expr import FALSE, TRUE, Node
+from ..._model.machine import MachineData
+from ..draft import Draft
+
+_TESTS = (*expr.COMPARISONS, "any", "all", "match")
+_WIRING = ("signal", "const", "slice", "cat", "resize")
+_OPPOSITES = ("ne", "ge", "gt")
+_WORDS = {"eq": "is", "lt": "below", "le": "at_most"}
+_FEWEST_BITS = 3
+_MOST_CASES = 16
+
+
+def compare_early(draft: Draft, machine: MachineData) -> None:
+    registers = {r.node: draft.registers[r.node] for r in machine.registers}
+    inputs = {s.node for s in machine.inputs}
+    flags: dict[Node, Node | None] = {}
+
+    def replace(node: Node) -> Node:
+        if node.op not in _TESTS:
+            return node
+        test = invert(node) if node.op in _OPPOSITES else node
+        if test not in flags:
+            flags[test] = _Lookahead(test, registers, inputs).flag(draft)
+        if (flag := flags[test]) is None:
+            return node
+        return flag if test is node else invert(flag)
+
+    # The flags' own logic is added afterwards, since its compares must stay as they are.
+    before = set(draft.registers)
+    draft.substitute(replace)
+    added = [signal for signal in draft.registers if signal not in before]
+    known = {test: flag for test, flag in flags.items() if flag}
+    known |= {invert(test): invert(flag) for test, flag in known.items()}
+    draft.substitute(lambda node: known.get(node, node), only=added)
+
+
+class _Lookahead:
+    def __init__(self, test: Node, registers: Mapping[Node, Register], inputs: set[Node]) -> None:
+        self._test, self._registers, self._inputs = test, registers, inputs
+        self._cases = 0
+
+    def flag(self, draft: Draft) -> Node | None:
+        """A new register that always equals the test, if its next value is cheap to know."""
+        test = self._test
+        nodes = expr.postorder(test.args)
+        read = [node for node in nodes if node.op == "signal"]
+        bits = sum(arg.width for arg in test.args if arg.op != "const")
+        if not read or bits < _FEWEST_BITS or any(node.op not in _WIRING for node in nodes):
+            return None
+        if any(signal not in self._registers for signal in read):
+            return None
+        following = self._next({signal: self._registers[signal].next for signal in read})
+        if following is None:
+            return None
+        flag = draft.signal(self._name(read))
+        init = evaluate(test, {signal: self._registers[signal].init for signal in read})
+        draft.register(Register(flag, init, following, "a compare, made a cycle early"))
+        draft.invariants.append(expr.apply("eq", flag, test))
+        return flag
+
+    def _name(self, read: list[Node]) -> str:
+        word = _WORDS.get(self._test.op, self._test.op)
+        others = [str(n.param).replace("-", "minus_") for n in self._test.args if n.op == "const"]
+        return "_".join([read[0].param, word, *(signal.param for signal in read[1:]), *others])
+
+    def _next(self, values: dict[Node, Node]) -> Node | None:
+        """The test of these values, taken apart at their multiplexers."""
+        for value in values.values():
+            if value.op == "mux":
+                select = value.args[0]
+                high, low = (
+                    self._next(
+                        {
+                            signal: v.args[side] if v.op == "mux" and v.args[0] is select else v
+                            for signal, v in values.items()
+                        }
+                    )
+                    if self._cases < _MOST_CASES
+                    else None
+                    for side in (1, 2)
+                )
+                if high is None or low is None:
+                    return None
+                if high is low:
+                    return high
+                if TRUE in (high, low):
+                    return any_of([select, low] if high is TRUE else [invert(select), high])
+                return any_of([all_of([select, high]), all_of([invert(select), low])])
+        self._cases += 1
+        fitted = {s: s if v is expr.part(s, 0, s.width) else expr.resize(v, s.width, s.signed) for s, v in values.items()}
+        if all(value.op == "const" for value in fitted.values()):
+            return TRUE if evaluate(self._test, {s: v.param for s, v in fitted.items()}) else FALSE
+        if all(map(self._is_wiring, fitted.values())):
+            return expr.rewrite(self._test, lambda node: node, fitted)
+        return self._stepped(fitted)
+
+    def _is_wiring(self, value: Node) -> bool:
+        """Whether the value is at hand, with no logic, at the start of the cycle."""
+        return all(
+            node in self._registers or node in self._inputs
+            if node.op == "signal"
+            else node.op in _WIRING or (node.op in ("shl", "shr") and node.args[1].op == "const")
+            for node in expr.postorder([value])
+        )
+
+    def _stepped(self, values: dict[Node, Node]) -> Node | None:
+        """`counter + 1 == 7` as `counter == 6`."""
+        test, (signal, value), *others = self._test, *values.items()
+        if others or signal.signed or signal not in test.args:
+            return None
+        full = (1 << signal.width) - 1
+        if test.op in ("any", "all"):
+            wanted = full if test.op == "all" else 0
+        elif test.op == "eq" and (numbers := [a.param for a in test.args if a.op == "const"]):
+            wanted = numbers[0]
+        else:
+            return None
+        while value.op == "resize" and value.width >= signal.width:
+            value = value.args[0]
+        if value.op not in ("add", "sub") or value.args[0] is not signal or not 0 <= wanted <= full:
+            return None
+        if value.args[1].op != "const":
+            return None
+        step = value.args[1].param if value.op == "add" else -value.args[1].param
+        hit = expr.apply("eq", signal, expr.const(wanted - step, signal.width))
+        return invert(hit) if test.op == "any" else hit

@@ -1,0 +1,196 @@
+"""Chooses the flip-flops, each of which stands for a set of classes.
+
+A function's *load* estimates the leaves of its tree of LUTs: a flip-flop for each set that it
+reads, and the weights of its guards. The search lowers the heaviest loads with two moves: give a
+set that a heavy function reads its own flip-flop, or split a heavy flip-flop into parts whose OR
+is its value, which moves the last gate of its logic into the next cycle.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..guards import set_bits
+from .reduce import Function, Reduced
+from .terms import Sum, Term, Terms
+
+_POWER = 5  # the norm that stands in for the heaviest load
+_AREA = 0.2  # delay grows with about this power of a circuit's size
+_FLIP_FLOP = 2  # its size, in leaves
+_LEAST_GAIN = 0.995
+_HEAVY = 6  # functions from which moves are drawn in each round
+_MOST_WORK = 1_500_000  # a count of steps, so that the result is the same on every computer
+_MOST_CLASSES = 1024
+GROUPS = SPLITS = True
+
+
+class Cover(NamedTuple):
+    """A set as an OR of flip-flops, each given as its own set and whether it is read inverted."""
+
+    load: int
+    reads: tuple[tuple[int, bool], ...]
+    inverted: bool
+
+
+class FlipFlops:
+    """`parts[classes]` flip-flops stand for that set; a single class has one unless listed."""
+
+    def __init__(self, everything: int, parts: dict[int, int]) -> None:
+        self.everything, self.parts = everything, parts
+        self.work = 0
+        self._groups = [
+            (everything & ~classes if inverted else classes, classes, inverted, count)
+            for classes, count in parts.items()
+            if classes & (classes - 1)
+            for inverted in (False, True)
+        ]
+        self._split = [(c, count - 1) for c, count in parts.items() if not c & (c - 1)]
+        self._covers: dict[tuple[int, int], Cover] = {}
+
+    def _singly(self, classes: int) -> int:
+        return classes.bit_count() + sum(extra for c, extra in self._split if c & classes)
+
+    def _union(self, lower: int, upper: int) -> tuple[int, list[tuple[int, bool]], int]:
+        """The load, the groups read, and the classes left to their own flip-flops."""
+        load, reads = 0, []
+        usable = [group for group in self._groups if not group[0] & ~upper]
+        self.work += 1 + len(self._groups) // 8 + len(usable)
+        while usable:
+            gains = [self._singly(group[0] & lower) - group[3] for group in usable]
+            if (best := max(gains)) <= 0:
+                break
+            covered, classes, inverted, count = usable[gains.index(best)]
+            load, lower = load + count, lower & ~covered
+            reads.append((classes, inverted))
+        return load + self._singly(lower), reads, lower
+
+    def _sides(self, term: Term) -> list[tuple[int, list[tuple[int, bool]], int]]:
+        others = self.everything & ~term.upper, self.everything & ~term.lower
+        return [self._union(term.lower, term.upper), self._union(*others)]
+
+    def cover(self, term: Term) -> Cover:
+        if (key := (term.lower, term.upper)) not in self._covers:
+            direct, opposite = self._sides(term)
+            load, reads, rest = opposite if (inverted := opposite[0] < direct[0]) else direct
+            singles = [(1 << c, False) for c in set_bits(rest)]
+            self._covers[key] = Cover(load, (*reads, *singles), inverted)
+        return self._covers[key]
+
+    def load(self, term: Term) -> int:
+        return self.cover(term).load + term.weight
+
+    def shares(self, sums: Sequence[Sum], count: int = 1) -> list[tuple[int, Sum]]:
+        """The lighter way to write a function, dealt out to `count` flip-flops, with the loads."""
+        if count == 1:
+            return [min(((sum(map(self.load, s.terms)), s) for s in sums), key=lambda way: way[0])]
+        loads, terms = [0] * count, [list[Term]() for _ in range(count)]
+        for term in sorted(sums[0].terms, key=self.load, reverse=True):
+            lightest = loads.index(min(loads))
+            loads[lightest] += self.load(term)
+            terms[lightest].append(term)
+        return [(load, Sum(tuple(share))) for load, share in zip(loads, terms, strict=True)]
+
+
+class Search:
+    """Functions are keyed by the set of their flip-flop, or by a negative number if observed."""
+
+    def __init__(self, reduced: Reduced, terms: Terms, observed: Sequence[Function]) -> None:
+        self._reduced, self._terms = reduced, terms
+        self._sums = {~n: terms.sums(function) for n, function in enumerate(observed)}
+        self._observed = list(self._sums)
+        self.flip_flops = FlipFlops(reduced.everything, {})
+        self._work = 0
+
+    def sums(self, key: int) -> tuple[Sum, ...]:
+        if key not in self._sums:
+            function = self._reduced.entering(key)
+            self._work += 20 * len(function)
+            self._sums[key] = self._terms.sums(function)
+        return self._sums[key]
+
+    def live(self, flip_flops: FlipFlops) -> dict[int, list[tuple[int, Sum]]]:
+        """The shares of the observed functions, and of every flip-flop that they depend on."""
+        found: dict[int, list[tuple[int, Sum]]] = {}
+        pending, seen = list(self._observed), set()
+        for key in pending:
+            found[key] = flip_flops.shares(self.sums(key), flip_flops.parts.get(key, 1))
+            for term in (term for _, share in found[key] for term in share.terms):
+                for classes, _ in flip_flops.cover(term).reads:
+                    if classes not in seen:
+                        seen.add(classes)
+                        pending.append(classes)
+        return found
+
+    def heaviest(self) -> int:
+        return max(_loads(self.live(self.flip_flops)), default=0)
+
+    def improve(self) -> None:
+        if len(self._reduced.members) > _MOST_CLASSES:
+            return
+        live = self.live(self.flip_flops)
+        cost = _cost(live)
+        while self._work < _MOST_WORK:
+            tried = sorted(
+                ((self._try(key, count)[0], key, count) for key, count in self._moves(live)),
+            )
+            before = cost
+            for alone, key, count in tried:
+                if alone < before * _LEAST_GAIN:
+                    new_cost, flip_flops, new_live = self._try(key, count)
+                    if new_cost < cost * _LEAST_GAIN:
+                        cost, self.flip_flops, live = new_cost, flip_flops, new_live
+                    if new_cost > alone * 1.02:
+                        break
+            if cost == before:
+                break
+
+    def _try(self, key: int, count: int) -> tuple[float, FlipFlops, dict[int, list[tuple[int, Sum]]]]:
+        flip_flops = FlipFlops(self._reduced.everything, {**self.flip_flops.parts, key: count})
+        live = self.live(flip_flops)
+        self._work += flip_flops.work
+        return _cost(live), flip_flops, live
+
+    def _moves(self, live: dict[int, list[tuple[int, Sum]]]) -> Iterator[tuple[int, int]]:
+        flip_flops = self.flip_flops
+        heavy = sorted(live, key=lambda key: -max(load for load, _ in live[key]))[:_HEAVY]
+        wanted: Counter[int] = Counter()
+        for key in heavy:
+            count = flip_flops.parts.get(key, 1)
+            if SPLITS and key > 0:
+                most = len(self.sums(key)[0].terms)
+                yield from ((key, more) for more in (count + 1, count + 2) if more <= most)
+            for load, share in live[key]:
+                for term in share.terms:
+                    for classes, saved in self._groups(term):
+                        wanted[classes] += saved * load**2
+        if GROUPS:
+            fresh = [c for c, _ in wanted.most_common() if c not in flip_flops.parts]
+            yield from ((classes, 1) for classes in fresh[: 4 * _HEAVY])
+
+    def _groups(self, term: Term) -> Iterator[tuple[int, int]]:
+        """Sets that would lighten a term, each with the load that it would save."""
+        cover, everything = self.flip_flops.cover(term), self._reduced.everything
+        if len(cover.reads) > 1:
+            sets = [everything & ~c if inverted else c for c, inverted in cover.reads]
+            whole = 0
+            for classes in sets:
+                whole |= classes
+            yield whole, cover.load - 1
+            singles = [c for c in sets if not c & (c - 1)]
+            if 1 < len(singles) < len(sets):
+                yield sum(singles), len(singles) - 1
+            if len(singles) >= 6:
+                half = len(singles) // 2
+                yield from ((sum(part), half - 1) for part in (singles[:half], singles[half:]))
+
+
+def _loads(live: dict[int, list[tuple[int, Sum]]]) -> Iterable[int]:
+    return (load for shares in live.values() for load, _ in shares)
+
+
+def _cost(live: dict[int, list[tuple[int, Sum]]]) -> float:
+    loads = list(_loads(live))
+    size = sum(loads) + _FLIP_FLOP * len(loads)
+    return round(float(sum(load**_POWER for load in loads) ** (1 / _POWER) * size**_AREA), 6)
