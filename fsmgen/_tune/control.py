@@ -1,0 +1,209 @@
+"""Cuts a circuit in two: gates that read the state, and the data path around them.
+
+An *atom* is a bit that the gates read from outside: an input, a register's bit or a wide test.
+A *sink* is a bit that they give to an output or to the data path.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+
+from .._model import expr
+from .._model.boolean import all_of, any_of, choose, invert
+from .._model.circuit import Circuit, StateCodes
+from .._model.expr import FALSE, TRUE, Node
+
+_WIRING = ("slice", "cat", "resize")
+_TESTS = ("eq", "ne", "match", "any", "all")
+
+
+class Inliner:
+    """Rewrites expressions so that they read only inputs and registers."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self._pieces: dict[Node, list[tuple[int, Node]]] = {}
+        self._done = {
+            signal: expr.const(value, signal.width, signal.signed)
+            for signal, value in circuit.constants
+        }
+        for equation in circuit.equations:
+            target, value = equation.target, self(equation.value)
+            if target.op == "slice":
+                piece = target.param, expr.resize(value, target.width)
+                self._pieces.setdefault(equation.signal, []).append(piece)
+            else:
+                self._done[target] = expr.resize(value, target.width, target.signed)
+
+    def __call__(self, root: Node) -> Node:
+        done = self._done
+        for node in expr.postorder([root], done):
+            if node.op == "slice" and node.args[0] in self._pieces:
+                done[node] = self._part(node.args[0], node.param, node.width)
+            elif node not in self._pieces:
+                done[node] = expr.with_args(node, tuple(map(self._whole, node.args)))
+        return self._whole(root)
+
+    def _whole(self, node: Node) -> Node:
+        if node not in self._done:
+            self._done[node] = expr.resize(self._part(node, 0, node.width), node.width, node.signed)
+        return self._done[node]
+
+    def _part(self, signal: Node, low: int, width: int) -> Node:
+        pieces, parts, end = self._pieces[signal], [], low + width
+        pieces.sort(key=lambda piece: piece[0])
+        while low < end:
+            start, value = pieces[bisect_right(pieces, low, key=lambda piece: piece[0]) - 1]
+            parts.append(expr.part(value, low - start, min(end, start + value.width) - low))
+            low += parts[-1].width
+        return expr.cat(parts)
+
+
+class Control:
+    """The gates that read the registers of `regions`, as one-bit expressions.
+
+    A test of up to `widest` bits of a signal becomes gates. If `widest` is 0, each condition that
+    does not read the state is one atom.
+    """
+
+    def __init__(self, circuit: Circuit, regions: Sequence[StateCodes], widest: int) -> None:
+        self.circuit, self.regions, self._widest = circuit, tuple(regions), widest
+        self.inline = Inliner(circuit)
+        by_signal = {register.signal: register for register in circuit.registers}
+        tuned = [by_signal.pop(region.signal) for region in regions]
+        self.other_registers = list(by_signal.values())
+        self.ports = [
+            expr.signal(p.name, p.width, p.signed) for p in circuit.ports if p.direction == "out"
+        ]
+        self.state_bits = [bit for r in tuned for bit in _slices(r.signal)]
+        self.initial = sum(
+            value << i
+            for i, value in enumerate(r.init >> b & 1 for r in tuned for b in range(r.signal.width))
+        )
+        self.gates: dict[Node, list[Node]] = {r.signal: _slices(r.signal) for r in tuned}
+        self.stateful = set(self.gates)  # those of `gates` that read the state
+        self._atoms: set[Node] = set()
+        self._levels: dict[Node, int] = {}
+
+        nexts = [expr.resize(self.inline(r.next), r.signal.width) for r in tuned]
+        self.roots = [
+            *map(self.inline, self.ports),
+            *(self.inline(register.next) for register in self.other_registers),
+        ]
+        for node in expr.postorder([*nexts, *self.roots], set(self.gates)):
+            self._lower(node)
+        self.next_bits = [bit for value in nexts for bit in self._bits(value)]
+        self.atoms: list[Node] = []
+        self.sinks: dict[Node, int] = {}  # each with the levels that the data path needs after it
+        self._find_boundary()
+
+    def arrival(self, atom: Node) -> int:
+        """A guess at the LUT levels that an atom takes."""
+        return self._levels.get(atom, 0)
+
+    def _bits(self, node: Node, width: int | None = None) -> list[Node]:
+        if (bits := self.gates.get(node)) is None:
+            self._atoms.update(bits := _slices(node))
+            self._levels |= dict.fromkeys(bits, self._levels[node])
+        width = width or node.width
+        return bits[:width] + [bits[-1] if node.signed else FALSE] * (width - len(bits))
+
+    def _lower(self, node: Node) -> None:
+        stateful = not self.stateful.isdisjoint(node.args)
+        self._levels[node] = max((self._levels.get(a, 0) for a in node.args), default=0)
+        self._levels[node] += _delay(node)
+        if node.op == "const":
+            self.gates[node] = [TRUE if node.param >> i & 1 else FALSE for i in range(node.width)]
+        elif (stateful or self._widest) and node.args:
+            narrow = all(a in self.gates or a.width == 1 for a in node.args)
+            if bits := self._as_gates(node) if narrow or self._is_small_test(node) else None:
+                self.gates[node] = bits
+                self._levels[node] = 1
+                if stateful:
+                    self.stateful.add(node)
+
+    def _is_small_test(self, node: Node) -> bool:
+        if node.op not in _TESTS or any(self._levels.get(a) for a in node.args):
+            return False
+        if node.op == "match":
+            return bool(node.param[0].bit_count() <= self._widest)
+        return sum(a.width for a in node.args if a.op != "const") <= self._widest
+
+    def _as_gates(self, node: Node) -> list[Node] | None:
+        op, args, width = node.op, node.args, node.width
+        if op == "slice":
+            return self._bits(args[0])[node.param : node.param + width]
+        if op == "cat":
+            return [bit for arg in args for bit in self._bits(arg)]
+        if op == "resize":
+            return self._bits(args[0], width)
+        if op == "not":
+            return [_not(bit) for bit in self._bits(args[0], width)]
+        if op in expr.BITWISE:
+            join = {"and": all_of, "or": any_of, "xor": _xor}[op]
+            return [join(c) for c in zip(*(self._bits(a, width) for a in args), strict=True)]
+        if op == "mux":
+            pairs = zip(self._bits(args[1], width), self._bits(args[2], width), strict=True)
+            return [choose(self._bits(args[0])[0], *pair) for pair in pairs]
+        if op in ("any", "all"):
+            return [(any_of if op == "any" else all_of)(self._bits(args[0]))]
+        if op == "match":
+            mask, value = node.param
+            tested = ((i, bit) for i, bit in enumerate(self._bits(args[0])) if mask >> i & 1)
+            return [all_of(bit if value >> i & 1 else _not(bit) for i, bit in tested)]
+        if op in ("eq", "ne"):
+            both = (self._bits(a, max(a.width for a in args) + 1) for a in args)
+            differ = any_of(map(_xor, zip(*both, strict=True)))
+            return [differ if op == "ne" else _not(differ)]
+        return None
+
+    def _find_boundary(self) -> None:
+        """Gates that read no state stay outside, unless a sink or the next state needs them."""
+        direct, outside = set(), set(self.stateful)
+        pending = list(self.roots)
+        for node in pending:
+            direct.add(node)
+            pending += node.args if node.op in _WIRING else ()
+        seen, state = set[Node](), set(self.state_bits)
+        data, gates = list(self.roots), list(self.next_bits)
+        while data or gates:
+            nodes = expr.postorder(data, outside)
+            outside.update(nodes)
+            for node in (*data, *(arg for node in nodes for arg in node.args)):
+                for bit in self.gates[node] if node in self.stateful else ():
+                    if bit.op != "const":
+                        self.sinks[bit] = max(self.sinks.get(bit, 0), node not in direct)
+                        gates.append(bit)
+            inner = expr.postorder(gates, seen | self._atoms | state)
+            seen.update(inner)
+            read = dict.fromkeys((*gates, *(arg for node in inner for arg in node.args)))
+            data, gates = [a for a in read if a in self._atoms and a not in seen], []
+            seen.update(data)
+            self.atoms += data
+
+
+def _slices(node: Node) -> list[Node]:
+    return [expr.part(node, i) for i in range(node.width)]
+
+
+def _not(bit: Node) -> Node:
+    """`invert` would turn an atom such as `a == b` into another."""
+    return expr.apply("not", bit) if bit.op in expr.COMPARISONS else invert(bit)
+
+
+def _xor(bits: Iterable[Node]) -> Node:
+    given = list(bits)
+    rest = [bit for bit in given if bit.op != "const"] or [FALSE]
+    value = expr.apply("xor", *rest) if rest[1:] else rest[0]
+    return _not(value) if given.count(TRUE) % 2 else value
+
+
+def _delay(node: Node) -> int:
+    if not node.args or node.op in (*_WIRING, "not"):
+        return 0
+    if node.op in (*expr.BITWISE, "mux"):
+        return 1
+    if node.op in _TESTS:
+        return math.ceil(math.log(max(sum(a.width for a in node.args if a.op != "const"), 2), 4))
+    return 2

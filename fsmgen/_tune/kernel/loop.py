@@ -1,0 +1,156 @@
+"""Chooses moves, and remembers the best netlist seen."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+
+from .edit import acceptable, bypass, discard, finish, refresh, refresh_cone
+from .flops import group, loosen, retime, tighten
+from .layout import (
+    BEST, BEST_BITS, FLOP, LUT, NEXT, OPTIONS, SPARE_NODES, Bits, Nodes, State, below, chance,
+    compiled,
+)  # fmt: skip
+from .rewire import rewire
+from .simulate import find_care, find_cone, find_wanted, simulate, simulate_cone
+
+_PATHS_A_LEVEL = 100.0  # so many longest paths cost as much time as a single one a level longer
+
+
+@compiled
+def _review(s: State, nodes: Nodes, bits: Bits) -> None:
+    """Raise the urgency of late end points, and keep the netlist if it is the best so far."""
+    s.late_count, size, paths = 0, 1.0, 1e-3
+    for i in range(s.count):
+        n = int(s.live[i])
+        node = nodes[n]
+        size += 0.25 * (node.kind == FLOP) + (node.kind >= LUT and node.size > 1)
+        if node.kind >= NEXT and s.timed:
+            late = node.level - node.due
+            paths += node.paths * _PATHS_A_LEVEL**late
+            node.urgency += s.urgency_rate * ((s.most_urgency if late > 0 else 0.5) - node.urgency)
+            if late > 0:
+                s.late[s.late_count] = n
+                s.late_count += 1
+                refresh(s, nodes, n)
+    finish(s, nodes, True)
+    s.until_review = s.count
+    score = s.size_weight * math.log(size)
+    if s.timed:
+        score += s.depth + math.log(paths) / math.log(_PATHS_A_LEVEL)
+    if score < s.best_score:
+        s.best_score = score
+        for n in range(s.capacity):
+            nodes[BEST * s.capacity + n] = nodes[n]
+            for w in range(bits.shape[2] if nodes[n].kind == FLOP else 0):
+                bits[BEST_BITS * s.capacity + n, 0, w] = bits[n, 0, w]
+                bits[BEST_BITS * s.capacity + n, 1, w] = bits[n, 1, w]
+
+
+@compiled
+def _choose(s: State, nodes: Nodes) -> int:
+    """Any node, but often one behind a loosened flip-flop or on a late path."""
+    if s.focus_moves and nodes[s.focus].kind == FLOP:
+        n = int(nodes[s.focus].partner)
+    elif s.late_count and chance(s, s.late_rate):
+        n = int(s.late[below(s, s.late_count)])
+        if nodes[n].kind == NEXT and below(s, 8) == 0:
+            return int(nodes[n].partner)
+    else:
+        return int(s.live[below(s, s.count)])
+    while nodes[n].size and below(s, 2):
+        a, b = nodes[n].pins[below(s, nodes[n].size)], nodes[n].pins[below(s, nodes[n].size)]
+        source = int(a if nodes[a].level > nodes[b].level else b)
+        if s.focus_moves and nodes[source].kind != LUT:
+            break
+        n = source
+    return n
+
+
+@compiled
+def _reads_only_flops(nodes: Nodes, n: int) -> bool:
+    only = nodes[n].kind == LUT
+    for k in range(nodes[n].size):
+        only &= nodes[nodes[n].pins[k]].kind == FLOP
+    return bool(only)
+
+
+@compiled
+def _move(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
+    node = nodes[n]
+    kind, feed = node.kind, int(node.partner)
+    if kind == FLOP and not s.focus_moves and chance(s, s.loosen_rate):
+        if loosen(s, nodes, bits, n):
+            s.focus, s.focus_moves = n, 6
+        return
+    find_cone(s, nodes, n)
+    if kind == FLOP and below(s, 4):
+        level = node.level + 2 * below(s, 2) - 1
+        if 0 <= level <= s.latest:
+            retime(s, nodes, n, level)
+            finish(s, nodes, acceptable(s, nodes))
+        return
+    grouped = n
+    if not (_reads_only_flops(nodes, n) and chance(s, 3 * s.group_rate)):
+        if kind >= NEXT:
+            find_wanted(s, bits, n)
+        else:
+            find_care(s, nodes, bits, feed if kind == FLOP else 0)
+        flops = kind != FLOP and chance(s, s.group_rate)
+        grouped = rewire(s, nodes, bits, n, below(s, 4), flops)
+        if not grouped:
+            finish(s, nodes, False)
+            return
+        if kind == FLOP:
+            discard(s, nodes, feed)
+        if node.kind == LUT and node.size < 2:
+            bypass(s, nodes, n)
+        refresh_cone(s, nodes)
+        if not flops or nodes[grouped].kind != LUT or nodes[grouped].readers == 0:
+            keep = acceptable(s, nodes)
+            finish(s, nodes, keep)
+            if keep:
+                simulate_cone(s, nodes, bits)
+            return
+        simulate_cone(s, nodes, bits)
+    group(s, nodes, bits, grouped)
+    keep = acceptable(s, nodes)
+    finish(s, nodes, keep)
+    if not keep and grouped != n:
+        simulate_cone(s, nodes, bits)
+
+
+def _entry(sources: str) -> Callable[[State, Nodes, Bits, int], None]:
+    """Numba's cache watches only this file and the closure, which so holds a hash of the others."""
+
+    def run(state: State, nodes: Nodes, bits: Bits, moves: int) -> None:
+        s = state[0]
+        if s.move == 1 and len(sources):  # a netlist just loaded, inputs first
+            for n in range(1, s.count + 1):
+                refresh(s, nodes, n)
+                if nodes[n].kind >= LUT:
+                    simulate(s, nodes, bits, n, False)
+            _review(s, nodes, bits)
+        for _ in range(moves):
+            n = _choose(s, nodes)
+            if nodes[n].kind >= FLOP and s.count + SPARE_NODES < s.capacity:
+                _move(s, nodes, bits, n)
+            if s.focus_moves:
+                s.focus_moves -= 1
+                if s.focus_moves == 0 and nodes[s.focus].kind == FLOP:
+                    tighten(s, nodes, bits, s.focus)
+            s.until_review -= 1
+            if s.until_review <= 0:
+                _review(s, nodes, bits)
+
+    return cast(Any, numba.njit)(cache=True, nogil=True, **OPTIONS)(run)  # type: ignore[no-any-return]
+
+
+_HERE = Path(__file__).parent
+_SOURCES = b"".join(p.read_bytes() for p in [*sorted(_HERE.glob("*.py")), _HERE.parent / "limits.py"])
+run = _entry(hashlib.sha256(_SOURCES).hexdigest())
