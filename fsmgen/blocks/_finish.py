@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -65,12 +66,17 @@ def _reference(
 def finish(
     draft: Draft,
     model: Callable[[], Model],
-    plain: Callable[[Draft], None],
+    plain: Callable[[Draft], None] | Circuit,
     stimulus: Stimulus | None = None,
 ) -> Block:
-    """`plain` fills a draft that has only the ports. All three see one-hot ports as active high."""
+    """`plain` fills a draft that has only the ports. All three see one-hot ports as active high.
+
+    A block with no plainer form that a proof could reach gives its finished circuit for `plain`.
+    """
     if masks := {p.name: (1 << p.width) - 1 for p in draft.ports if p.name in draft.cold}:
         model = partial(_ActiveLow, masks, model)
         stimulus = stimulus and partial(_flipped_stimulus, masks, stimulus)
+    if isinstance(plain, Circuit):
+        return Block(draft.name, plain, model, partial(replace, plain), stimulus)
     reference = partial(_reference, draft.name, draft.ports, draft.cold, plain)
     return Block(draft.name, draft.circuit(), model, reference, stimulus)

@@ -78,3 +78,21 @@ def category_encoder(codes: Sequence[int], dropped: int, value: int) -> Values:
 def category_decoder(codes: Sequence[int], dropped: int, select: int) -> Values:
     chosen = [codes[dropped + i] for i in _set_bits(select)] or codes[:dropped]
     return {"value": _union(chosen), "valid": int(len(chosen) == 1)}
+
+
+class Scaler:
+    """The fitted line in integers. `_fit.fixed_point` bounds its distance from the exact one."""
+
+    def __init__(
+        self, factor: int, offset: int, shift: int, limits: tuple[int, int] | None, stages: int
+    ) -> None:
+        self.factor, self.offset, self.divisor, self.limits = factor, offset, 2**shift, limits
+        self._waiting = [0] * stages
+
+    def outputs(self, inputs: Values) -> Values:
+        value = [*self._waiting, inputs["value"]][0]
+        scaled = (value * self.factor + self.offset) // self.divisor
+        return {"scaled": sorted([scaled, *self.limits])[1] if self.limits else scaled}
+
+    def tick(self, inputs: Values, *, reset: bool) -> None:
+        self._waiting = [0] * len(self._waiting) if reset else [*self._waiting, inputs["value"]][1:]

@@ -96,3 +96,17 @@ def category_decoder(codes: Sequence[int], dropped: int, draft: Draft) -> None:
     one, two, value = _count(draft, select, values)
     draft.drive("value", value)
     draft.drive("valid", one & ~two)
+
+
+def scaler(
+    factor: int, offset: int, shift: int, limits: tuple[int, int] | None, stages: int, draft: Draft
+) -> None:
+    value = draft.inputs["value"]
+    for stage in range(stages):
+        value = draft.register(f"earlier_value_{stage}", value)
+    total = value * factor + offset
+    total = draft.wire("whole_sum", fitted(total, max(len(total), shift) + 1, signed=True))
+    scaled = total[shift:].as_signed()
+    if limits:
+        scaled = Mux(scaled < limits[0], limits[0], Mux(scaled > limits[1], limits[1], scaled))
+    draft.drive("scaled", scaled)

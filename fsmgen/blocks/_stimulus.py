@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from .._model.expr import wrap
+from ._draft import index_width
+from ._hash_models import murmur3
 
 Stream = Iterator[dict[str, int]]
 
@@ -41,3 +43,43 @@ def near(
         bit = random.randrange(width)
         change = random.choice((0, 1 << bit, random.getrandbits(bit + 1)))
         yield {port: wrap(random.choice(points) ^ change, width, signed)}
+
+
+def _spelt(token: bytes, random: Random, stalls: float) -> Stream:
+    """A token's cycles, with noise on the inputs wherever they do not count."""
+
+    def noise(valid: int) -> dict[str, int]:
+        return {"data": random.getrandbits(8), "valid": valid, "last": random.getrandbits(1)}
+
+    for place, byte in enumerate(token, 1):
+        while random.random() < stalls:
+            yield noise(0)
+        yield {"data": byte, "valid": 1, "last": int(place == len(token))}
+    for _ in range(-len(token) % 4):
+        yield noise(random.getrandbits(1))
+
+
+def _token(random: Random) -> bytes:
+    return random.randbytes(random.randint(1, random.choice((4, 9, 9, 40))))
+
+
+def tokens(random: Random) -> Stream:
+    while True:
+        yield from _spelt(_token(random), random, random.choice((0, 0, 0.3)))
+
+
+def documents(buckets: int, clearing: int, random: Random) -> Stream:
+    """Clears, counts a few tokens again and again, then reads their buckets and some others."""
+    idle, bits = {"data": 0, "valid": 0, "last": 0, "clear": 0, "address": 0}, index_width(buckets)
+    while True:
+        yield idle | {"clear": 1}
+        yield from [idle] * clearing
+        vocabulary = [_token(random)[:6] for _ in range(3)]
+        for _ in range(3):
+            for token in random.choices(vocabulary, (6, 2, 1), k=random.randint(1, 12)):
+                yield from (idle | byte for byte in _spelt(token, random, random.choice((0, 0.2))))
+            for _ in range(60):
+                used = abs(murmur3(random.choice(vocabulary))) % buckets
+                yield idle | {"address": random.choice((used, used, random.getrandbits(bits)))}
+        for _ in range(random.randrange(12)):  # to be cut short by the next clear
+            yield idle | {"data": random.getrandbits(8), "valid": 1, "last": random.getrandbits(1)}

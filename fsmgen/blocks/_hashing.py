@@ -1,0 +1,160 @@
+"""The feature hasher, and the counter that turns its buckets into a document's row."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .._errors import InputError
+from .._front.dsl import Machine
+from .._front.values import Const, Mux, Value
+from .._model.block import Block
+from .._model.circuit import Memory
+from .._model.limits import MAX_WIDTH
+from . import _hash_models as models
+from . import _stimulus as stimulus
+from ._catalog import block
+from ._decoders import decode
+from ._draft import Draft, all_of, at_least, equals, fitted, gated, index_width, inverted
+from ._finish import finish
+from ._murmur import MAX_BUCKETS, Hashed, hash_words, loose, pack_bytes, with_controller
+from ._parameters import flag, whole
+
+MAX_COUNTED = 1 << 20
+
+# Clearing takes a cycle a word. With this many, it outlasts any token still in the pipeline.
+_LEAST_WORDS = 64
+
+_HANDSHAKE = "A byte is taken in each cycle in which valid and ready are high; last ends a token."
+
+
+def _byte_inputs(draft: Draft) -> None:
+    draft.input("data", 8)
+    draft.input("valid")
+    draft.input("last")
+
+
+@block("clk, rst, data[8], valid, last -> ready, done, bucket, negative, [select[buckets]]")
+def feature_hasher(
+    buckets: int, *, no_sign: bool = False, one_hot: bool = False, active_low: bool = False
+) -> Block:
+    """A token's bucket and sign as FeatureHasher gives them, from its UTF-8 bytes, one a cycle.
+
+    A byte is taken in each cycle in which `valid` and `ready` are high, with `last` on the final
+    one. Later `done` is high for one cycle, and `bucket` and `negative` hold from then until the
+    next `done`. The next token need not wait. With `no_sign`, `negative` stays low, as with
+    `alternate_sign=False`. `one_hot` adds `select`, which `active_low` makes one-cold.
+    """
+    count = whole("buckets", buckets, high=MAX_BUCKETS)
+    signs, one_hot = not flag("no_sign", no_sign), flag("one_hot", one_hot)
+    if one_hot and count > MAX_WIDTH:
+        raise InputError(f"one_hot on {count:,} buckets is past the limit of {MAX_WIDTH:,} bits")
+    if (cold := flag("active_low", active_low)) and not one_hot:
+        raise InputError("active_low applies to select, so it needs one_hot=True")
+    summary = f"Hashes tokens into {count} buckets with MurmurHash3, as FeatureHasher does."
+    draft = Draft("feature_hasher", summary, _HANDSHAKE, active_low=cold)
+    _byte_inputs(draft)
+    draft.output("ready")
+    draft.output("done")
+    draft.output("bucket", index_width(count))
+    draft.output("negative")
+    controller = Machine(draft.name)
+    hashed = hash_words(draft, pack_bytes(controller)[0], count, signs=signs)
+    draft.notes.append(
+        f"done comes {hashed.latency} cycles after the last byte, and one more for each byte that "
+        "the token lacks of a multiple of 4."
+    )
+    draft.drive("done", hashed.done)
+    draft.drive("bucket", hashed.bucket)
+    draft.drive("negative", hashed.negative)
+    if one_hot:
+        draft.output("select", count, one_hot=True)
+        decode(draft, "select", hashed.bucket)
+    return finish(
+        draft,
+        partial(models.Hasher, count, signs, hashed.latency, one_hot),
+        with_controller(draft, controller),
+        stimulus.tokens,
+    )
+
+
+@block("clk, rst, data[8], valid, last, clear, address -> ready, busy, count[width]")
+def feature_counter(buckets: int, width: int = 16, *, no_sign: bool = False) -> Block:
+    """A document's row of FeatureHasher.transform: signed, saturating counts in block RAM.
+
+    Tokens go in as for `feature_hasher`. `busy` is high from the cycle after a token's last byte
+    until it has been counted. An `address` given while `busy` is low shows its `count` in the next
+    cycle, or 0 if it is past the end. A cycle of `clear`, or a reset, forgets every byte up to
+    then and zeroes the counts, with `ready` low and `busy` high meanwhile.
+    """
+    count, width = whole("buckets", buckets, high=MAX_COUNTED), whole("width", width, 2, 64)
+    signs, words = not flag("no_sign", no_sign), max(count, _LEAST_WORDS)
+    draft = Draft(
+        "feature_counter",
+        f"Counts tokens in {count} buckets, as one row of FeatureHasher.transform.",
+        _HANDSHAKE,
+        "While busy is low, count shows in the next cycle the bucket at address.",
+        f"After clear or a reset, ready is low for {words} cycles while the counts are zeroed.",
+    )
+    _byte_inputs(draft)
+    draft.input("clear")
+    draft.input("address", index_width(count))
+    draft.output("ready")
+    draft.output("busy")
+    draft.output("count", width, signed=True)
+
+    controller = Machine(draft.name)
+    clear, busy = controller.input("clear"), controller.output("busy")
+    wiping = controller.wire("wiping")
+    wiped = controller.register("wiped", index_width(words))
+    (wipe,) = controller.states("wipe")
+    packer, taking = pack_bytes(controller)
+    hashed = hash_words(draft, packer, count, signs=signs, restart=loose(wiping))
+    settling = hashed.latency + 6  # up to 3 cycles of padding, and 3 to write the count
+    assert settling < _LEAST_WORDS
+    pending = controller.register("pending", index_width(settling + 1), init=1)
+    controller.during(busy.eq(1), pending.eq(pending - 1), when=pending != 0)
+    controller.during(pending.eq(settling), when=packer.takes_last)
+    controller.goto(wipe, when=clear, do=[wiped.eq(0), pending.eq(1)])
+    wipe.during(wiping.eq(1), wiped.eq(wiped + 1), pending.eq(1))
+    wipe.goto(taking[0], when=wiped == words - 1)
+
+    _tally(draft, hashed, words, loose(wiping), loose(wiped))
+    return finish(
+        draft,
+        partial(models.Counter, count, signs, width, words, settling),
+        with_controller(draft, controller),
+        partial(stimulus.documents, count, words),
+    )
+
+
+def _tally(draft: Draft, hashed: Hashed, words: int, wiping: Value, wiped: Value) -> None:
+    """Read, compare, add, write: four cycles, in which no other token can be done."""
+    width, bits = draft.width("count"), len(wiped)
+    address, bucket = fitted(draft.inputs["address"], bits), fitted(hashed.bucket, bits)
+    stored, shown = draft.ahead("stored", width, signed=True), None
+    if words < 1 << bits:
+        exists = draft.wire("exists", inverted(at_least(address, words)), "address is a bucket")
+        address, shown = gated(exists, address), draft.register("existed", exists)
+    read_address = draft.wire("read_address", Mux(hashed.done, bucket, address))
+    draft.drive("count", stored if shown is None else gated(shown, stored))
+
+    fetched = draft.register("fetched", hashed.done, "stored is the count of the token's bucket")
+    most = (1 << width - 1) - 1
+    at_limit = Mux(hashed.negative, equals(stored, -most - 1), equals(stored, most))
+    comment = "It is not yet at its limit"
+    counts = draft.register("counts_it", all_of([fetched, inverted(at_limit)]), comment)
+    old = draft.register("old_count", stored.as_unsigned())
+    change = Mux(hashed.negative, Const((1 << width) - 1), Const(1, width))
+    new = gated(inverted(wiping), fitted(old + change, width))
+    draft.memories.append(
+        Memory(
+            "counts",
+            words,
+            read_data=stored.node,
+            read_address=read_address.node,
+            write_enable=draft.register("write", wiping | counts).node,
+            write_address=draft.register("write_address", Mux(wiping, wiped, bucket)).node,
+            write_data=draft.register("new_count", new).node,
+            comment="A count for each bucket",
+        )
+    )
