@@ -1,4 +1,4 @@
-"""The files and commands of a build, as Amaranth's platform gives them, mended for today's tools."""
+"""The files and commands of a build, from Amaranth's platform, mended for today's tools."""
 
 from __future__ import annotations
 

@@ -60,9 +60,9 @@ class _Builder:
         m.d.sync += reset.eq(~self.ready | self.input(wiring.reset or 0))
         step = self.ticker("step", wiring.step_cycles, restart=reset)
 
+        seen = step | reset if wiring.step_cycles > 1 else None
         driven = {
-            name: Cat(self.input(bit, step if wiring.step_cycles > 1 else None) for bit in bits)
-            for name, bits in wiring.inputs.items()
+            name: Cat(self.input(bit, seen) for bit in bits) for name, bits in wiring.inputs.items()
         }
         if clocking:
             driven[clocking.clock] = ClockSignal()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
+from ..._errors import InputError, Location
 from .. import common
 
 
@@ -16,6 +19,8 @@ def command(platform: str | None, template: bool, output: str | None) -> None:
     from ..._boards import listing, platforms
     from ..._boards.template import template as first_file
 
+    if template and output and os.path.isfile(output):
+        raise InputError("this file exists, and a template would replace it", Location(output))
     if platform is not None:
         board = platforms.find(platform)
         common.write_result(first_file(board) if template else listing.pins(board), output)
