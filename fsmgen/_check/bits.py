@@ -135,6 +135,9 @@ class Bits:
         return [self.small(select.ite(a, b)) for a, b in zip(if_set, if_clear, strict=True)]
 
     def _compare(self, op: str, left: Node, right: Node) -> Bit:
+        is_variable = left.op in ("signal", "elapsed") and not left.signed
+        if is_variable and right.op == "const" and 0 <= right.param < 1 << left.width:
+            return self._against(op, self._words[left], right.param)
         width = max(left.width, right.width) + 1
         a, b = self._fit(left, width), self._fit(right, width)
         if op in ("gt", "le"):
@@ -145,6 +148,16 @@ class Bits:
                 decides = self.true if op in ("eq", "ne") else x if i == width - 1 else y
                 result = self.small((x ^ y).ite(decides, result))
         return result if op in ("ne", "lt", "gt") else ~result
+
+    def _against(self, op: str, word: Word, number: int) -> Bit:
+        """The commonest comparison, of a variable with a constant. It is never large."""
+        result = self.false if op in ("gt", "le") else self.true  # whether >, >= or ==
+        for i, bit in enumerate(word):
+            if number >> i & 1:
+                result &= bit
+            else:
+                result = bit.imp_strict(result) if op in ("eq", "ne") else bit | result
+        return result if op in ("eq", "ge", "gt") else ~result
 
     def _sum(self, a: Word, b: Word, carry: Bit) -> Word:
         total = []

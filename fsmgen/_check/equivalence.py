@@ -19,7 +19,8 @@ class _Arc(NamedTuple):
     when: Bit
 
 
-def equivalent(graph: Graph) -> Iterator[Finding]:
+def classes(graph: Graph) -> list[set[int]]:
+    """The reachable leaves, in groups that nothing can tell apart."""
     subject, watched = graph.subject, _watched(graph)
     groups: dict[Hashable, list[int]] = {}
     for leaf in sorted(graph.leaves):
@@ -28,7 +29,12 @@ def equivalent(graph: Graph) -> Iterator[Finding]:
             key = _table_outputs(graph, leaf) if subject.machine.table else _actions(graph, leaf)
         groups.setdefault(key, []).append(leaf)
     arcs = {leaf: _arcs(graph, leaf) for group in groups.values() if group[1:] for leaf in group}
-    for group in _refined(subject.bits, list(groups.values()), arcs):
+    return _refined(subject.bits, list(groups.values()), arcs)
+
+
+def equivalent(graph: Graph) -> Iterator[Finding]:
+    subject = graph.subject
+    for group in classes(graph):
         if len(group) > 1:
             leaves = sorted(group)
             names = shortened(", ".join(map(subject.name, leaves[:-1][:50])), 200)

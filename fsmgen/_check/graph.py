@@ -103,14 +103,14 @@ class Graph:
         return Choice(state, outer, possible, longest, options, rest, exact, goes_to)
 
     def _longest_stay(self, state: int, guards: list[Node]) -> int | None:
-        """The first cycle in which one of the state's own transitions is certain to hold."""
+        """The first cycle from which one of the state's own transitions is certain to hold."""
         subject, bits = self.subject, self.subject.bits
         if state == 0 or (subject.states[state].children and not self._self_contained(state)):
             return None
         leaving = bits.holds(expr.apply("or", expr.FALSE, *guards))
         for cycles in sorted(self._waits[state]):
-            then = bits.holds(expr.apply("eq", subject.timers[state], expr.const(cycles - 1)))
-            if not (then & ~leaving).satisfiable():
+            then = bits.holds(expr.apply("ge", subject.timers[state], expr.const(cycles - 1)))
+            if then.imp(leaving).valid():
                 return cycles
         return None
 

@@ -14,6 +14,7 @@ from .finding import Finding, advice, error, place
 from .graph import Choice, Graph, Option
 from .subject import Subject
 
+_FEW = 4
 _RIVALS = 256  # how far back a transition is compared with others, one by one
 
 
@@ -69,17 +70,22 @@ def idle_actions(graph: Graph) -> Iterator[Finding]:
 
 def overlaps(graph: Graph) -> Iterator[Finding]:
     subject = graph.subject
+    timed: set[Node] = set()
+    every = (choice for choices in graph.choices.values() for choice in choices)
+    for node in expr.postorder(option.guard for choice in every for option in choice.options):
+        if node.op == "elapsed" or not timed.isdisjoint(node.args):
+            timed.add(node)
     for state, choices in graph.choices.items():
         found: dict[int, Finding] = {}
         for choice in choices:
             open_ = choice.outer.rest if choice.outer else subject.bits.true
             for i, later in enumerate(choice.options):
-                if i in found or not later.taken.satisfiable():
+                if not i or i in found or not later.taken.satisfiable():
                     continue
-                if later.holds & open_ & choice.possible == later.taken:
-                    continue
+                if i > _FEW and later.holds & open_ & choice.possible == later.taken:
+                    continue  # no earlier one overlaps it
                 for first in choice.options[max(i - _RIVALS, 0) : i]:
-                    if both := _accident(subject, first, later):
+                    if both := _accident(subject, first, later, timed):
                         found[i] = _overlap(
                             subject, state, first.transition, later.transition, both
                         )
@@ -87,18 +93,17 @@ def overlaps(graph: Graph) -> Iterator[Finding]:
         yield from found.values()
 
 
-def _accident(subject: Subject, first: Option, later: Option) -> str | None:
+def _accident(subject: Subject, first: Option, later: Option, timed: set[Node]) -> str | None:
     """Values for which both hold, unless the priority is harmless or plainly meant."""
+    if _effect(first.transition) == _effect(later.transition):
+        return None
+    if (first.guard in timed) != (later.guard in timed):  # an event and its time-out
+        return None
     both = first.taken & later.holds
     if not both.satisfiable() or both == first.taken:  # a special case before the general one
         return None
-    if _effect(first.transition) == _effect(later.transition):
-        return None
-    nodes = [expr.postorder([option.guard]) for option in (first, later)]
-    timed = [any(node.op == "elapsed" for node in group) for group in nodes]
-    if timed[0] != timed[1]:  # an event and its time-out
-        return None
-    variables = [n for n in dict.fromkeys(nodes[0] + nodes[1]) if n.op in ("signal", "elapsed")]
+    nodes = expr.postorder([first.guard, later.guard])
+    variables = [node for node in nodes if node.op in ("signal", "elapsed")]
     return _example(subject, both, variables, first, later)
 
 
