@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .._model import expr
+from .._model.evaluate import evaluate
 from .._model.expr import BITWISE, COMPARISONS, Node, make
 
 _ARITHMETIC = ("add", "sub", "mul", "neg", "shl")  # exact, so they may be computed wider
@@ -34,7 +35,7 @@ def sized(values: Sequence[tuple[Node, int]]) -> list[Node]:
     widths = _widths(rest, values)
     for node in rest:
         if node in widths:
-            done[node] = _size(node, widths[node], done)
+            done[node] = _folded(_size(node, widths[node], done))
     return [_fit(value, width, done) for value, width in values]
 
 
@@ -42,7 +43,8 @@ def _is_sized(node: Node, done: dict[Node, Node]) -> bool:
     if node.op == "slice":
         return node.width == 1 and node.args[0].op == "signal"
     if node.op in BITWISE or node.op == "not":
-        return node.width == 1 and not node.signed and all(a in done for a in node.args)
+        plain = all(a in done and a.op != "const" for a in node.args)
+        return node.width == 1 and not node.signed and plain
     return not node.args and node.width == 1 and not node.signed
 
 
@@ -122,6 +124,15 @@ def _size(node: Node, width: int, done: dict[Node, Node]) -> Node:
     return make(op, fitted, width)
 
 
+def _folded(node: Node) -> Node:
+    """Synthesis in GHDL fails on some operators when all their operands are constant."""
+    if node.op == "mux" and node.args[0].op == "const":
+        return node.args[1 if node.args[0].param else 2]
+    if node.args and all(arg.op == "const" for arg in node.args):
+        return expr.const(evaluate(node, {}), node.width)
+    return node
+
+
 def _shifted_right(node: Node, width: int, done: dict[Node, Node]) -> Node:
     value, amount = node.args
     whole = _fit(value, value.width, done)
@@ -133,9 +144,9 @@ def _shifted_right(node: Node, width: int, done: dict[Node, Node]) -> Node:
 
 def _amount(amount: Node, width: int, done: dict[Node, Node]) -> Node:
     """A shift's amount, which beyond `width` makes no difference."""
-    if amount.op == "const":
-        return expr.const(min(amount.param, width))
     bits = _fit(amount, amount.width, done)
+    if bits.op == "const":
+        return expr.const(min(bits.param, width))
     if amount.width <= _WIDEST_SHIFT:
         return bits
     low = width.bit_length()
@@ -148,7 +159,7 @@ def _matches(value: Node, mask: int, bits: int) -> Node:
     width = mask.bit_length() - low
     if mask.bit_count() == width:
         return make("eq", (_bits(value, low, width), expr.const(bits >> low, width)), 1)
-    masked = make("and", (value, expr.const(mask, value.width)), value.width)
+    masked = _folded(make("and", (value, expr.const(mask, value.width)), value.width))
     return make("eq", (masked, expr.const(bits, value.width)), 1)
 
 

@@ -36,8 +36,11 @@ class _Entity:
         self.plain_vectors = self.vector_ports - {signal.param for signal in self.driving}
         self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
         self.indices = netlist.indices(circuit, self.bit_names)
-        self.choose = self.fresh("choose")
-        self.expressions = Expressions(self.names, self.indices, self.plain_vectors, self.choose)
+        varying = {port.name for port in circuit.all_ports if port.direction == "in"}
+        varying |= {signal.param for signal in self.clocked}
+        self.expressions = Expressions(
+            self.names, self.indices, self.plain_vectors, varying, self.fresh
+        )
 
     def fresh(self, wish: str) -> str:
         return self.taken.fresh(plain(wish))
@@ -56,7 +59,7 @@ class _Entity:
             *self.constants(),
             self.signals(),
             self.attributes(),
-            *self.functions(),
+            *self.expressions.functions(),
             _simulation_only([declaration for declaration, _ in shown]),
         )
         architecture = [f"architecture rtl of {self.entity} is", *declarations, "begin"]
@@ -122,22 +125,6 @@ class _Entity:
             lines.append(f"  attribute {attribute} : {kind};")
             lines += [f"  attribute {attribute} of {name} : signal is {value};" for name in names]
         return lines
-
-    def functions(self) -> Iterator[list[str]]:
-        """VHDL-2008 has no conditional operator for use inside an expression."""
-        for kind in sorted(self.expressions.chosen):
-            condition, if_set, if_clear = map(self.fresh, ("condition", "if_set", "if_clear"))
-            arguments = f"{condition} : std_logic; {if_set}, {if_clear} : {kind}"
-            yield [
-                f"  function {self.choose}({arguments}) return {kind} is",
-                "  begin",
-                f"    if {condition} then",
-                f"      return {if_set};",
-                "    else",
-                f"      return {if_clear};",
-                "    end if;",
-                "  end function;",
-            ]
 
     def assign(self, equation: Equation) -> str:
         expressions, plain_vector = self.expressions, equation.signal.param in self.plain_vectors
@@ -270,4 +257,4 @@ def _type(signal: Node) -> str:
 def _literal(value: int, signal: Node) -> str:
     if signal.width == 1:
         return f"'{value & 1}'"
-    return bit_string(value, signal.width) if value or signal.width <= 8 else "(others => '0')"
+    return bit_string(value, signal.width) if value else "(others => '0')"

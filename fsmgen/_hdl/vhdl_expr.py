@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 from .._model import expr
 from .._model.boolean import all_of, any_of, invert
@@ -38,18 +38,23 @@ def bit_string(value: int, width: int) -> str:
 
 
 class Expressions:
-    """`plain_vectors` are the signals of type `std_logic_vector`; `choose` names a multiplexer."""
+    """Writes expressions, and notes which helper functions they need.
+
+    `plain_vectors` are the signals of type `std_logic_vector`, `varying` the inputs and registers,
+    and `fresh` gives a helper function its name.
+    """
 
     def __init__(
         self,
         names: Mapping[str, str],
         indices: Mapping[Node, Sequence[str]],
         plain_vectors: Container[str],
-        choose: str,
+        varying: Container[str],
+        fresh: Callable[[str], str],
     ) -> None:
-        self._names, self._indices, self._plain_vectors = names, indices, plain_vectors
-        self._choose = choose
-        self.chosen: set[str] = set()  # the types for which `choose` has been used
+        self._names, self._indices, self._fresh = names, indices, fresh
+        self._plain_vectors, self._varying = plain_vectors, varying
+        self._helpers: dict[str, str] = {}
         self._operands: dict[Node, Text] = {}
 
     def place(self, node: Node) -> str:
@@ -104,8 +109,8 @@ class Expressions:
             product = joined("*", [self._primary(arg) for arg in args])
             return _call("resize", product, str(node.width))
         if op == "mux":
-            self.chosen.add("unsigned" if node.width > 1 else "std_logic")
-            return _call(self._choose, *map(self.text, args))
+            helper = self._helper("choose" if node.width > 1 else "choose_bit")
+            return _call(helper, *map(self.text, args))
         if op == "cat":
             return _concatenation([self.operand(arg) for arg in reversed(args)])
         value = self._vector(args[0], args[0].signed)
@@ -120,8 +125,8 @@ class Expressions:
     def operand(self, node: Node) -> Text:
         """The text, in brackets unless it binds tighter than any infix operator."""
         if node not in self._operands:
-            op = _lowered(node).op
-            loose = op in _INFIX or op in _REDUCTIONS or op == "neg"
+            inner = _lowered(node)
+            loose = inner.op in (*_INFIX, *_REDUCTIONS, "neg") and not self._is_boolean(inner)
             self._operands[node] = around("(", self.text(node), ")") if loose else self.text(node)
         return self._operands[node]
 
@@ -129,6 +134,42 @@ class Expressions:
         if node.op == "const":
             return str(node.param)
         return around("to_integer(", self._vector(node), ")")
+
+    def functions(self) -> Iterator[list[str]]:
+        """The helper functions that have been used, each a choice between two values."""
+        if self._helpers:
+            test, yes, no = map(self._fresh, ("condition", "if_set", "if_clear"))
+        for kind, name in sorted(self._helpers.items()):
+            result = "unsigned" if kind == "choose" else "std_logic"
+            arguments, values = f"{test} : std_logic; {yes}, {no} : {result}", (yes, no)
+            if kind == "to_logic":
+                arguments, values = f"{test} : boolean", ("'1'", "'0'")
+            yield [
+                f"  function {name}({arguments}) return {result} is",
+                "  begin",
+                f"    if {test} then",
+                f"      return {values[0]};",
+                "    else",
+                f"      return {values[1]};",
+                "    end if;",
+                "  end function;",
+            ]
+
+    def _helper(self, kind: str) -> str:
+        if kind not in self._helpers:
+            self._helpers[kind] = self._fresh(kind)
+        return self._helpers[kind]
+
+    def _is_boolean(self, node: Node) -> bool:
+        """Whether to compare with `=`, not `?=`, which GHDL cannot synthesise on constants."""
+        if node.op not in COMPARISONS:
+            return False
+        for side in node.args:
+            while side.op in ("slice", "resize", "add", "sub"):
+                side = side.args[0]
+            if side.op == "signal" and side.param in self._varying:
+                return False
+        return True
 
     def _primary(self, node: Node) -> Text:
         text = self.operand(node)
@@ -154,10 +195,12 @@ class Expressions:
         if last.op == "const" and last.width > 1 and _lowered(args[0]).op != "const":
             if op in BITWISE or (op in ("eq", "ne") and args[0].op == "and"):
                 items[-1] = bit_string(last.param, last.width)
-            elif abs(last.param) < _INTEGERS:
+            elif abs(last.param) < _INTEGERS and not self._is_boolean(node):
                 items[-1] = str(last.param)
         if op in ("add", "sub") and args[0].op in ("add", "sub"):
             items[0] = self.text(args[0])
+        if self._is_boolean(node):
+            return joined(_INFIX[op].removeprefix("?"), items, f"{self._helper('to_logic')}(", ")")
         return joined(_INFIX[op], items)
 
 
