@@ -19,7 +19,7 @@ def with_harness(netlist: Json, clock: str | None, target: Target) -> Json | Non
 
     Past the chip's pins, input registers share pins and output registers get none.
     """
-    modules = dict(netlist["modules"])
+    modules = {name: _timeable(module, target) for name, module in netlist["modules"].items()}
     design = modules.pop(top_name(netlist))
     if clock is not None and clock not in design["ports"]:
         raise InputError(f"the design has no clock port {clock!r}")
@@ -40,6 +40,14 @@ def with_harness(netlist: Json, clock: str | None, target: Target) -> Json | Non
         if i < target.pins - input_pins and not target.input_buffer:
             top.port(f"harness_out{i}", "output", registered)
     return {"modules": {**modules, Names(modules).fresh("harness"): top.module}}
+
+
+def _timeable(module: Json, target: Target) -> Json:
+    cells = {
+        name: {**cell, "type": target.timed_as.get(cell["type"], cell["type"])}
+        for name, cell in module["cells"].items()
+    }
+    return {**module, "cells": cells}
 
 
 def _port_bits(design: Json, clock: str | None) -> tuple[dict[int, str], dict[int, str]]:

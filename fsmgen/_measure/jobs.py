@@ -103,7 +103,7 @@ class Route(Job):
 
     def read(self, written: Json, log: str) -> Json:
         clocks = written.get("fmax")
-        if not clocks and "Max frequency" in log:  # seen for Gowin, on some small designs
+        if not clocks and "Max frequency" in log:
             raise ToolError(f"{self.tool} timed the placed design but not the routed one")
         if not clocks:
             return {"fmax_mhz": None, "path": []}

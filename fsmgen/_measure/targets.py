@@ -37,6 +37,9 @@ class Target:
     database: str | None = None  # the one that YoWASP's router needs, if it would read them all
     input_buffer: Primitive | None = None  # where the router adds none
     files: Mapping[str, str] = field(default_factory=dict)  # that `router_args` name
+    # Cells that the router has no delays for, so that it would drop every path through one, and
+    # the cell that stands for each: one on the same site, whose further pins stay open.
+    timed_as: Mapping[str, str] = field(default_factory=dict)
 
     def synthesis(self, top: str, *, block_ram: bool = False) -> str:
         """The Yosys command that maps the module `top`, already read, to this family's cells."""
@@ -97,6 +100,7 @@ _ROWS = (
         pins=1,  # this router places no pin by itself
         input_buffer=Primitive("IBUF", "I", "O"),
         files={"pins.cst": 'IO_LOC "harness_clock" 52;\nIO_LOC "harness_in0" 25;\n'},
+        timed_as={"LUT1": "LUT4", "LUT2": "LUT4", "LUT3": "LUT4"},
     ),
 )
 

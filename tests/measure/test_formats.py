@@ -90,7 +90,8 @@ function probe(page) {
     tools: texts("#tools td"),
   });
 }
-</script><iframe width="420" height="900" onload="probe(this.contentDocument)" srcdoc="PAGE"></iframe>
+</script>
+<iframe width="420" height="900" onload="probe(this.contentDocument)" srcdoc="PAGE"></iframe>
 """
 
 
