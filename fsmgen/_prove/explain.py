@@ -73,8 +73,13 @@ def refuted(miter: Miter, what: str, witness: Witness) -> Proof:
     if not exact[-1][miter.legal]:
         faults.append("the state register holds no state's code")
     reason = f"in cycle {len(run) - 1} of {what}, {', and '.join(faults)}"
-    wrong = joined(miter.actual.outputs[name] for name in run._wrong(-1))
-    cause = -min((vague[-1][bit] for bit in wrong), default=0)
+    shown = [
+        vague[-1][bit]
+        for name, bits in miter.actual.outputs.items()
+        for bit, wish, when in zip(bits, miter.expected.outputs[name], miter.compared[name], strict=True)
+        if exact[-1][when] and exact[-1][bit] != exact[-1][wish]
+    ]
+    cause = -max(shown, default=0)  # a variable, if every wrong bit is undefined
     if netlist and cause in system.initial:
         reason += f"; {netlist.origin(cause)} has no power-up value"
         if not miter.from_reset and miter.controls.reset:

@@ -7,6 +7,7 @@ netlist, and state by state, it finds the codes and counters of Verilog written 
 
 from __future__ import annotations
 
+import enum
 import itertools
 from collections.abc import Iterable, Sequence, Set
 
@@ -16,9 +17,10 @@ from .induction import Induction, State
 from .limits import Deadline
 from .miter import Miter
 from .simulation import LANES, Evaluator, Simulator
-from .words import fit
+from .words import fit, joined
 
 _FIRST_CYCLES, _LATER_CYCLES = 64, 24
+_NARROW = 5  # bits
 
 
 class _Partition:
@@ -51,32 +53,64 @@ class _Partition:
         return graph.implies(self.condition, graph.all_of(graph.xor(*pair) ^ 1 for pair in pairs))
 
 
-def _by_state(miter: Miter, flip_flops: Bits) -> list[_Partition]:
+class _Constant(_Partition):
+    """A word that has had one value whenever `condition` held. A part of it is of no interest."""
+
+    def refine(self, values: Sequence[int]) -> None:
+        super().refine(values)
+        if self.classes and len(self.classes[0]) < len(self.literals):
+            self.classes = []
+
+
+class Cases(enum.IntEnum):
+    """What the relations may depend on. Each finds more than the one before, at a higher cost."""
+
+    NONE = 0
+    STATE = 1
+    STATE_AND_COUNT = 2  # the value of one narrow register too, such as the bits sent so far
+
+
+def worth_trying(miter: Miter) -> list[Cases]:
+    if miter.model is None:
+        return [Cases.NONE]
+    cases = [Cases.STATE] if miter.subject.foreign else [Cases.NONE, Cases.STATE]
+    counts = any(len(bits) <= _NARROW for bits in miter.model.side.registers.values())
+    return cases + [Cases.STATE_AND_COUNT] * counts
+
+
+def _conditional(miter: Miter, flip_flops: Bits, cases: Cases) -> list[_Partition]:
     """In a timed state, a register may also be a fixed distance from the timer, either way up."""
     graph, model = miter.graph, miter.model
-    if model is None or isinstance(machine := miter.design, Block):
+    if not cases or model is None or isinstance(machine := miter.design, Block):
         return []
     counters = miter.netlist.registers().values() if miter.netlist else ()
+    counts = [1]
+    for bits in model.side.registers.values() if cases is Cases.STATE_AND_COUNT else ():
+        if len(bits) <= _NARROW:
+            counts += graph.decode(bits, range(1 << len(bits)))
     partitions = []
     for leaf in itertools.chain(*model.regions):
-        literals = list(flip_flops)
+        distances = []
         for state in model.timers.keys() & machine.path(leaf):
             for counter in counters:
                 if len(counter) >= len(model.timers[state].stored) - 1:
                     elapsed = fit(model.timers[state].stored, len(counter))
-                    literals += graph.add(counter, elapsed) + graph.subtract(counter, elapsed)
-        condition = graph.both(miter.following, model.stored_active[leaf])
-        partitions.append(_Partition(condition, list(dict.fromkeys(literals))))
+                    distances += [graph.add(counter, elapsed), graph.subtract(counter, elapsed)]
+        here = graph.both(miter.following, model.stored_active[leaf])
+        partitions += [_Partition(graph.both(here, count), flip_flops) for count in counts]
+        partitions += [_Constant(here, distance) for distance in distances]
     return partitions
 
 
 class _Miner:
-    def __init__(self, miter: Miter, by_state: bool) -> None:
+    def __init__(self, miter: Miter, cases: Cases) -> None:
         self._graph, self._simulator = miter.graph, Simulator(miter.system)
-        flip_flops = list(miter.system.initial)
+        self._flip_flops, self._seeds = list(miter.system.initial), itertools.count()
+        # A timer's high bits would look constant, and take one round each to be found out.
+        timers = joined(t.stored for t in miter.model.timers.values()) if miter.model else []
+        flip_flops = sorted(miter.system.initial.keys() - timers)
         self._always = [_Partition(c, flip_flops) for c in {miter.started: 0, miter.following: 0}]
-        self._sometimes = _by_state(miter, flip_flops) if by_state else []
-        self._flip_flops, self._seeds = flip_flops, itertools.count()
+        self._sometimes = _conditional(miter, flip_flops, cases)
         self._observe(self._simulator.from_power_up(0), _FIRST_CYCLES)
 
     def _observe(self, run: Iterable[tuple[dict[int, int], int]], cycles: int) -> None:
@@ -104,9 +138,9 @@ class _Miner:
         return facts + [partition.fact(self._graph, implied) for partition in self._sometimes]
 
 
-def mine(miter: Miter, by_state: bool, deadline: Deadline) -> tuple[Bits, bool]:
+def mine(miter: Miter, cases: Cases, deadline: Deadline) -> tuple[Bits, bool]:
     """The facts that are proved, and whether they rule out everything bad."""
-    miner, given = _Miner(miter, by_state), miter.graph.conjuncts(miter.facts)
+    miner, given = _Miner(miter, cases), miter.graph.conjuncts(miter.facts)
     while True:
         facts = given + miner.facts()
         attempt = Induction(miter.system, facts, deadline)

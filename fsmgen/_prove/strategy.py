@@ -10,7 +10,7 @@ from . import bounded, explain, pdr
 from .graph import Bits
 from .induction import induct
 from .limits import Deadline, OutOfTime
-from .mining import mine
+from .mining import mine, worth_trying
 from .miter import Miter, Subject
 from .result import Proof
 from .simulation import hunt
@@ -42,11 +42,10 @@ def decide(design: MachineData | Block, subject: Subject, what: str, deadline: D
     if witness := hunt(system, _SHORT_RUN, deadline):
         return explain.refuted(miter, what, witness)
 
-    by_state = [True] if subject.foreign else [False, True]
-    for refined in by_state if miter.model else [False]:
+    for cases in worth_trying(miter):
         for candidate in filter(None, (opaque, miter)):
             with contextlib.suppress(OutOfTime):
-                found, safe = mine(candidate, refined, deadline.share(0.5))
+                found, safe = mine(candidate, cases, deadline.share(0.5))
                 if safe:
                     return explain.proved(miter, what, "induction")
                 facts = found if candidate is miter else facts

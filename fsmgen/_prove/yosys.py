@@ -39,7 +39,7 @@ def script(top: str, target: Target | None) -> str:
 
 def with_cell_models(target: Target) -> str:
     """The commands that replace a family's cells by the simulation models that Yosys has."""
-    return f"delete =A:blackbox =A:whitebox; read_verilog -defer -nospecify {target.cell_models}"
+    return f"delete =A:blackbox =A:whitebox; read_verilog -defer {target.cell_models}"
 
 
 def read_text(verilog: str, top: str, target: Target | None, deadline: Deadline) -> Json:
