@@ -25,7 +25,7 @@ class Mismatch:
     inputs: Mapping[str, Level]  # with the reset and the enable
     expected: Mapping[str, Level]  # only the outputs that differ
     actual: Mapping[str, Level]
-    cause: str = ""  # instead of outputs, why the simulation did not go on
+    cause: str = ""  # why the simulation did not go on, or what may explain the difference
     history: tuple[str, ...] = ()  # the cycles just before, one line each
 
     def __str__(self) -> str:

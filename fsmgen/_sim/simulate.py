@@ -6,6 +6,7 @@ import importlib
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +59,7 @@ def simulate(
                 reset_first=reset_first,
             )
             played, run, stop = _play_all(play, stimulus.vectors)
-            if reset_first or not (file and stop and _wants_reset(circuit, run, stop)):
+            if reset_first or not (file and stop and stop.unset and _before_reset(circuit, run, stop)):
                 break
             warn(
                 "this differs before its first reset and seems to have no power-up values, so it "
@@ -68,13 +69,17 @@ def simulate(
         if waves is not None and (folder / WAVES).exists():
             replace_file(waves, (folder / WAVES).read_bytes())
 
+    mismatch = explain(circuit, run, stop) if stop else None
+    if mismatch and file and stop and _before_reset(circuit, run, stop):
+        hint = "no reset has come yet; to compare only from a reset on, give --no-init"
+        mismatch = replace(mismatch, cause=hint)
     return Simulation(
         design=circuit.name,
         encoding=circuit.encoding,
         simulator=simulator,
         seed=seed,
         cycles=played,
-        mismatch=explain(circuit, run, stop) if stop else None,
+        mismatch=mismatch,
         coverage=None if stop else stimulus.coverage,
         exhaustive=stimulus.exhaustive and not stop,
         against=file,
@@ -118,10 +123,10 @@ def _play_all(play: Play, vectors: Vectors) -> tuple[int, Sequence[Step], Stop |
     return played, (), None
 
 
-def _wants_reset(circuit: Circuit, run: Sequence[Step], stop: Stop) -> bool:
-    """Whether a circuit with unset registers went wrong before any reset had reached it."""
+def _before_reset(circuit: Circuit, run: Sequence[Step], stop: Stop) -> bool:
+    """Whether an output was wrong before the circuit, which has a reset, was given one."""
     clocking = circuit.clocking
-    if not (clocking and clocking.reset and stop.unset and stop.response):
+    if not (clocking and clocking.reset and stop.response):
         return False
     active = control_levels(circuit, True, True)[clocking.reset]
     cycle = 0

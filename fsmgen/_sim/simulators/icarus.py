@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cocotb_tools import config
 
+from ..._errors import ToolError
 from ..._tools import find, run
 from . import WAVES, Play
 from .cocotb_run import player
@@ -24,8 +25,11 @@ _PORT = re.compile(r'^\s*\.port_info \d+ /(IN|OUT|INOUT)(?:PUT)? (\d+) "(.*)";$'
 
 
 def require() -> None:
-    find("iverilog")
-    find("vvp")
+    try:
+        find("iverilog")
+        find("vvp")
+    except ToolError as error:
+        raise ToolError(f"{error}; --simulator amaranth needs no system package") from None
 
 
 def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
