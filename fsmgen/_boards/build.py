@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import struct
 import zlib
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 from .. import _tools
 from .._errors import FsmgenError, ToolError
 from .._files import replace_file
+from .._tools.nextpnr import shortage
 from . import project, result
 from .folder import Folder
 from .plan import Plan
@@ -69,13 +69,12 @@ def _run_tool(tool: str, args: Sequence[str], plan: Plan, folder: Path) -> None:
         _tools.run(tool, args, cwd=folder)
     except ToolError as error:
         log = folder / f"{plan.top}.tim"
-        text = log.read_text("utf-8", "replace") if log.is_file() else ""
-        for cell, needed, present in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", text):
-            if int(needed) > int(present):
-                raise ToolError(
-                    f"the design does not fit the {plan.board.chip}: it needs {needed} "
-                    f"{plan.board.family.resources.get(cell, cell)}, and the chip has {present}"
-                ) from None
+        if log.is_file() and (short := shortage(log.read_text("utf-8", "replace"))):
+            cells = plan.board.family.resources.get(short.cell, short.cell)
+            raise ToolError(
+                f"the design does not fit the {plan.board.chip}: it needs {short.needed} {cells}, "
+                f"and the chip has {short.present}"
+            ) from None
         raise ToolError(f"{error.message}\n  The logs are in {folder}") from None
 
 

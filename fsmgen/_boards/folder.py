@@ -32,7 +32,8 @@ class Folder:
         return record if isinstance(record, dict) and record.get("kind") == _KIND else {}
 
     def _write_record(self, plan: Plan, **more: Any) -> None:
-        record = {"kind": _KIND, "top": plan.top, "commands": plan.commands, **more}
+        files = sorted({*self._record().get("files", ()), *plan.files})
+        record = {"kind": _KIND, "top": plan.top, "files": files, "commands": plan.commands, **more}
         replace_file(self.path / RECORD, json.dumps(record, indent=1) + "\n")
 
     def _loadable(self, top: str) -> list[Path]:
@@ -66,17 +67,25 @@ class Folder:
         record = self._record()
         return record.get("digest") == plan.digest() and record.get("made") == self._checksums(plan)
 
+    def _foreign_file(self, plan: Plan) -> Path | None:
+        """Such as the user's own top.pcf, if the folder is the one that they work in."""
+        ours = self._record().get("files", ())
+        for name, content in plan.files.items():
+            path = self.path / name
+            if name not in ours and path.is_file() and path.read_bytes() != content:
+                return path
+        record = self.path / RECORD
+        return record if record.is_file() and _KIND.encode() not in record.read_bytes() else None
+
     def start(self, plan: Plan) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError("this is a file; -o takes a folder", Location(str(self.path)))
-        for name in (plan.verilog, RECORD):
-            path = self.path / name
-            if path.is_file() and b"fsmgen" not in path.read_bytes()[:1000]:
-                raise InputError(
-                    "the build would replace this file, which fsmgen did not write; "
-                    "give -o another folder",
-                    Location(str(path)),
-                )
+        if foreign := self._foreign_file(plan):
+            raise InputError(
+                "the build would replace this file, which no earlier build wrote; "
+                "give -o another folder",
+                Location(str(foreign)),
+            )
         self.discard()
         old = [self.path / f"{plan.top}{suffix}" for suffix in (".rpt", ".tim")]
         self._remove(*self._loadable(plan.top), *old, self.path / REPORT)

@@ -27,7 +27,7 @@ class Plan:
     wiring: Wiring
     top: str  # the top module, after which most files are named
     verilog: str  # the name of the design's file
-    files: Mapping[str, str | bytes]
+    files: Mapping[str, bytes]
     commands: tuple[tuple[str, ...], ...]
 
     @property
@@ -36,10 +36,7 @@ class Plan:
 
     def digest(self) -> str:
         """Changes whenever the bitstream could."""
-        files = {
-            name: hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()
-            for name, data in self.files.items()
-        }
+        files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
         tools = [_tools.version(tool) for tool in self.board.family.tools]
         return hashlib.sha256(json.dumps([files, self.commands, tools]).encode()).hexdigest()
 
@@ -59,7 +56,8 @@ def make(board: Board, circuit: Compiled, wiring: Wiring, where: Location) -> Pl
         files.pop(name, None)  # the scripts name tools that are not the ones used here
     files[f"{top}.il"] = re.sub(r"(?m)^ *attribute \\src .*\n", "", files[f"{top}.il"])
     mended = tuple(tuple(_mended(command, board)) for command in commands)
-    return Plan(board, circuit, wiring, top, verilog, files, mended)
+    encoded = {k: data.encode() if isinstance(data, str) else data for k, data in files.items()}
+    return Plan(board, circuit, wiring, top, verilog, encoded, mended)
 
 
 def _mended(command: list[str], board: Board) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .._errors import ToolError
 from .._tools import run, version
+from .._tools.nextpnr import shortage
 from .._tools.runner import failure
 from .netlist import Json, reduced, without_comments
 from .targets import Target
@@ -96,9 +97,9 @@ class Route(Job):
         return cls(target.router, args, {"netlist.json": netlist, **target.files}, target.database)
 
     def explain(self, log: str) -> str | None:
-        for cell, needed, present in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log):
-            if int(needed) > int(present):
-                return f"does not fit: needs {needed} {cell} cells, and the chip has {present}"
+        if short := shortage(log):
+            cell, needed, present = short
+            return f"does not fit: needs {needed} {cell} cells, and the chip has {present}"
         return None
 
     def read(self, written: Json, log: str) -> Json:

@@ -6,7 +6,15 @@ import pytest
 from fsmgen import _tools
 from fsmgen._tools.catalog import variable
 
-PROGRAMMERS = ("iceprog", "openFPGALoader", "openocd", "dfu-util", "icesprog", "iCEburn", "tinyprog")
+PROGRAMMERS = (
+    "iceprog",
+    "openFPGALoader",
+    "openocd",
+    "dfu-util",
+    "icesprog",
+    "iCEburn",
+    "tinyprog",
+)
 
 FAKE = """#!{python}
 import json, os, sys

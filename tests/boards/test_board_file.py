@@ -53,7 +53,9 @@ def test_version_1_is_read_whole():
     assert wiring.inputs["keys"][1].pin.attributes["PULLUP"] == 1
     assert (summary(wiring.reset), wiring.step_cycles) == ("~10/240000", 4_800_000)
     assert (plan.circuit.options.encoding, plan.circuit.options.safe) == ("gray", "flag")
-    commands = [programmers.choose(file, plan.board, "top", flag).words[1] for flag in (False, True)]
+    commands = [
+        programmers.choose(file, plan.board, "top", flag).words[1] for flag in (False, True)
+    ]
     assert commands == ["-S", "-k"]
 
 

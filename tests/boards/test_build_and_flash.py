@@ -107,7 +107,9 @@ def test_missed_timing_fails_and_leaves_nothing_to_load(built, programmer):
 
 @pytest.mark.parametrize("command", ["build", "flash"])
 @pytest.mark.parametrize(("fault", "status"), [("file", 2), ("tool", 3), ("missing tool", 3)])
-def test_any_failure_removes_the_old_bitstream(built, programmer, monkeypatch, command, fault, status):
+def test_any_failure_removes_the_old_bitstream(
+    built, programmer, monkeypatch, command, fault, status
+):
     if fault == "file":
         Path("ring.toml").write_text(RING.replace("led_1", "led_9"))
     else:
@@ -124,16 +126,19 @@ def test_a_design_too_large_for_the_chip_says_so():
     machine.during(chain.eq(fsmgen.Cat(~chain[-1], chain[:-1])))
     machine.during(machine.output("phase", 2).eq(chain[:2]))
     Path("ring.toml").write_text(RING)
-    with pytest.raises(fsmgen.ToolError, match=r"does not fit .* logic cells, and the chip has 1280"):
+    with pytest.raises(
+        fsmgen.ToolError, match=r"does not fit .* logic cells, and the chip has 1280"
+    ):
         fsmgen.build(machine, board="ring.toml")
 
 
-def test_a_build_replaces_no_verilog_of_the_users(no_tools):
+@pytest.mark.parametrize("name", ["ring_counter.v", "top.pcf", "build.json"])
+def test_a_build_replaces_no_file_of_the_users(no_tools, name):
     Path("ring.toml").write_text(RING)
-    mine = "// To compare with fsmgen's.\nmodule ring_counter; endmodule"
-    Path("ring_counter.v").write_text(mine)
+    mine = "// To compare with fsmgen's."
+    Path(name).write_text(mine)
     result = run_cli("build", "--board", "ring.toml", "-o", ".")
-    assert result.exit_code == 2 and Path("ring_counter.v").read_text() == mine
+    assert result.exit_code == 2 and Path(name).read_text() == mine
     assert run_cli("build", "--board", "ring.toml", "-o", "ring.toml").exit_code == 2
 
 
@@ -159,7 +164,9 @@ def command_for(board, write_flash=False, folder="/b"):
         ("fomu_pvt", False, "flash", "dfu-util -D /b/top.bin"),
     ],
 )
-def test_ram_is_the_default_where_there_is_a_choice(board, write_flash, memory, command, programmer):
+def test_ram_is_the_default_where_there_is_a_choice(
+    board, write_flash, memory, command, programmer
+):
     assert command_for(board, write_flash) == (memory, command)
     assert programmer() == []
 

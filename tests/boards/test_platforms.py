@@ -35,7 +35,7 @@ def test_every_template_and_shipped_file_gives_a_plan(no_tools):
     assert len(OPEN) >= 42 and len(SHIPPED) >= 5
     for board in [*OPEN, *SHIPPED]:
         plan = project.prepare(project.read(str(board)), None, {}, {})
-        assert plan.files[plan.verilog] == plan.circuit.verilog()
+        assert plan.files[plan.verilog] == plan.circuit.verilog().encode()
         assert [command[0] for command in plan.commands[:3]] == list(plan.board.family.tools)
 
 
@@ -63,7 +63,9 @@ def test_a_template_is_a_board_file_and_replaces_none(tmp_path):
     command = ("list", "boards", "icestick", "--template", "-o", "mine.toml")
     assert run_cli(*command).exit_code == 0
     plan = project.prepare(project.read("mine.toml"), None, {}, {})
-    assert [bit.pin.sites[0] for bit in plan.wiring.outputs["phase"]] == [*map(str, range(99, 94, -1))]
+    assert [bit.pin.sites[0] for bit in plan.wiring.outputs["phase"]] == [
+        *map(str, range(99, 94, -1))
+    ]
     (tmp_path / "mine.toml").write_text("edited")
     assert run_cli(*command).exit_code == 2
     assert (tmp_path / "mine.toml").read_text() == "edited"
