@@ -21,7 +21,7 @@ def test_spi_master(regression, encoding, mode, width, half):
 
 
 class Device:
-    """With CPHA 0 it samples on a leading edge and shifts on a trailing one; with 1, the reverse."""
+    """CPHA 0 samples on a leading edge and shifts on a trailing one; CPHA 1 does the reverse."""
 
     def __init__(self, mode, half):
         self.cpol, self.cpha, self.half = mode >> 1, mode & 1, half
@@ -62,8 +62,9 @@ async def exchanges_words(dut):
     for _ in range(len(pending) * (2 * width + 12) * setting("half")):
         valid = bool(pending) and random.random() < 0.6
         data, last = pending[0] if valid else (random.getrandbits(width), random.getrandbits(1))
+        # The device answers an edge within the same cycle, so it reads the pins themselves.
+        device.watch({name: int(dut[name].value) for name in device.pins})
         outputs = await driver.cycle(valid=valid, data=data, last=last, miso=device.miso)
-        device.watch(outputs)
         if valid and outputs["ready"]:
             pending.pop(0)
         if outputs["done"]:

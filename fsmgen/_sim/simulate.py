@@ -59,7 +59,9 @@ def simulate(
                 reset_first=reset_first,
             )
             played, run, stop = _play_all(play, stimulus.vectors)
-            if reset_first or not (file and stop and stop.unset and _before_reset(circuit, run, stop)):
+            if reset_first or not (
+                file and stop and stop.unset and _before_reset(circuit, run, stop)
+            ):
                 break
             warn(
                 "this differs before its first reset and seems to have no power-up values, so it "

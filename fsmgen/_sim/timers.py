@@ -18,7 +18,9 @@ def value_of(node: Node, machine: MachineData, snapshot: Snapshot, values: dict[
         if question.op == "after":
             elapsed = dict(snapshot.elapsed).get(question.param)
             return elapsed is not None and elapsed + 1 >= operands[0]
-        return any(question.param in machine.path(leaf) for leaf in snapshot.leaves)
+        if question.op == "active":
+            return any(question.param in machine.path(leaf) for leaf in snapshot.leaves)
+        raise KeyError(question)
 
     return evaluate(node, values, ask)
 
@@ -48,9 +50,12 @@ class Timers:
         for state, elapsed in snapshot.elapsed:
             for question in self.questions[state]:
                 length = question.args[0]
-                if length.op != "const" and not values:
-                    values = self._signals(snapshot, inputs)
-                waits.append(value_of(length, self.machine, snapshot, values) - elapsed - 1)
+                if length.op == "const":
+                    cycles = length.param
+                else:
+                    values = values or self._signals(snapshot, inputs)
+                    cycles = value_of(length, self.machine, snapshot, values)
+                waits.append(cycles - elapsed - 1)
         return min((wait for wait in waits if wait > 0), default=None)
 
     def _signals(self, snapshot: Snapshot, inputs: Mapping[str, int]) -> dict[Node, int]:

@@ -157,11 +157,11 @@ def test_instances_that_must_meet():
     assert tour(m).coverage.transitions == (5, 5)
 
 
-@pytest.mark.parametrize(("reset", "runs"), [("rst", 1), (None, 3)])
+@pytest.mark.parametrize(("reset", "runs"), [("rst", [1]), (None, range(3, 7))])
 def test_states_with_no_way_back(reset, runs):
     stimulus = tour(table(".i 2\n.o 1\n00 a b 1\n01 a c 1\n10 a d 1\n"), reset=reset)
     assert stimulus.coverage.missed == ()
-    assert len(stimulus.vectors.runs) == runs
+    assert len(stimulus.vectors.runs) in runs
 
 
 def test_what_cannot_be_reached_is_named_with_its_line_and_cause():

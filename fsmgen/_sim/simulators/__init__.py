@@ -15,6 +15,8 @@ Play = Callable[[Sequence[Step]], Stop | None]
 """Plays one run from power-up. If waves were asked for, it leaves them in `WAVES` in the folder."""
 
 WAVES = "waves.vcd"
+# The files through which `cocotb_run` speaks with `player`.
+JOB, RESULT, CYCLE, STUCK = "job.pickle", "result.json", "cycle.bin", "stuck.log"
 # In nanoseconds. The clock starts low and rises at half a period. Inputs change `MARGIN` after
 # that edge and outputs are compared `MARGIN` before the next, which leaves room for `#` delays.
 PERIOD, MARGIN = 100, 10

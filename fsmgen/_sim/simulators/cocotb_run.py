@@ -19,7 +19,7 @@ from cocotb_tools import config
 from ..._errors import ToolError
 from ..._tools import run
 from ..vectors import Step, Stop
-from . import Play
+from . import CYCLE, JOB, RESULT, STUCK, Play
 
 PATIENCE = 15  # seconds in one cycle, after which a design counts as never settling
 
@@ -73,15 +73,19 @@ def player(
             "patience": PATIENCE,
             "find_unset": find_unset,
         }
-        (folder / "run.pickle").write_bytes(pickle.dumps(job))
-        (result := folder / "result.json").unlink(missing_ok=True)
+        (folder / JOB).write_bytes(pickle.dumps(job))
+        (folder / CYCLE).write_bytes(bytes(8))
+        (folder / STUCK).write_bytes(b"")
+        (result := folder / RESULT).unlink(missing_ok=True)
         log = run(tool, args, cwd=cwd, env=_environment(folder, top, language), check=False).output
         lines = [line for line in log.splitlines() if line.strip()]
         if not result.exists():
             raise ToolError("\n  ".join([f"cocotb did not start in {tool}", *lines[-12:]]))
         if not (fields := json.loads(result.read_text())):
             return None
-        stop = Stop(**fields)
+        stop = Stop(**{"cycle": int.from_bytes((folder / CYCLE).read_bytes()), **fields})
+        if (folder / STUCK).stat().st_size:
+            stop = stop._replace(cause="the design never settles: look for a loop with no delay")
         if stop.cause:
             said = [line for line in lines if "cocotb" not in line and line[0] not in " \t"]
             return stop._replace(cause="\n  ".join([stop.cause, *said[-5:]]))

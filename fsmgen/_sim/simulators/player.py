@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import faulthandler
 import json
+import mmap
 import os
 import pickle
-import threading
 import time
 from asyncio import CancelledError
 from pathlib import Path
@@ -23,26 +24,35 @@ from cocotb.handle import (
 from cocotb.simtime import get_sim_time
 from cocotb.triggers import First, Timer
 
-from . import MARGIN, PERIOD
+from . import CYCLE, JOB, MARGIN, PERIOD, RESULT, STUCK
 
 _LONGEST_WAIT = 500  # cycles between two signs of life
 _FOLDER = Path(os.environ["FSMGEN_RUN"])
-_job = pickle.loads((_FOLDER / "run.pickle").read_bytes())
-_cycle = 0
+_job = pickle.loads((_FOLDER / JOB).read_bytes())
 
 
-def _report(**stop: object) -> None:
-    (_FOLDER / "result.json").write_text(json.dumps(stop))
+class _Pulse:
+    """Leaves the current cycle in a file, and ends a simulator that is stuck in one.
+
+    A loop with no delay in it never hands control back, and the simulator keeps Python's lock
+    meanwhile. Only `faulthandler` has a timer that runs without that lock.
+    """
+
+    def __init__(self) -> None:
+        with open(_FOLDER / CYCLE, "r+b") as file:
+            self._cycle = mmap.mmap(file.fileno(), 0)
+        self._log = os.open(_FOLDER / STUCK, os.O_WRONLY)
+        self._due = 0.0
+        self.beat(0)
+
+    def beat(self, cycle: int) -> None:
+        self._cycle[:] = cycle.to_bytes(len(self._cycle))
+        if (now := time.monotonic()) > self._due:
+            self._due = now + _job["patience"] / 10
+            faulthandler.dump_traceback_later(_job["patience"], exit=True, file=self._log)
 
 
-def _watch() -> None:
-    """A loop with no delay in it never hands control back, so another thread has to notice."""
-    seen, stuck = _cycle, 0
-    while stuck < _job["patience"] * 10:
-        time.sleep(0.1)
-        seen, stuck = _cycle, stuck + 1 if seen == _cycle else 0
-    _report(cycle=_cycle, cause="the design never settles: look for a loop with no delay in it")
-    os._exit(1)
+_pulse = _Pulse()
 
 
 def _matches(text: str, expected: int, care: int) -> bool:
@@ -65,30 +75,31 @@ def _sample_time(cycle: int) -> int:
 
 
 async def _play(dut: Any) -> dict[str, object]:
-    global _cycle
     stimulus, response = dut.stimulus, dut.response
     Clock(dut.clock, PERIOD, "ns", impl="gpi").start(start_high=False)
     to_sample, past_edge = Timer(PERIOD - 2 * MARGIN, "ns"), Timer(2 * MARGIN, "ns")
+    cycle = 0
     unset = True  # until it is known otherwise
     for levels, expected, care, repeat in _job["steps"]:
         stimulus.value = levels
-        await (to_sample if _cycle else Timer(_sample_time(0), "ns"))
-        if not _cycle and _job["find_unset"]:
+        await (to_sample if cycle else Timer(_sample_time(0), "ns"))
+        if not cycle and _job["find_unset"]:
             unset = _has_unknown(dut.dut)
-        last = _cycle + repeat - 1
-        while _matches(text := str(response.value), expected, care) and _cycle < last:
+        last = cycle + repeat - 1
+        while _matches(text := str(response.value), expected, care) and cycle < last:
             # The clock runs without Python until the outputs change or the step ends.
-            wait = Timer(min(last - _cycle, _LONGEST_WAIT) * PERIOD, "ns")
+            wait = Timer(min(last - cycle, _LONGEST_WAIT) * PERIOD, "ns")
             await First(wait, response.value_change)
             now = get_sim_time("ns")
-            _cycle = max(_cycle, -int((_sample_time(0) - now) // PERIOD))
-            if _sample_time(_cycle) > now:
-                await Timer(_sample_time(_cycle) - now, "ns", round_mode="round")
+            cycle = max(cycle, -int((_sample_time(0) - now) // PERIOD))
+            _pulse.beat(cycle)
+            if _sample_time(cycle) > now:
+                await Timer(_sample_time(cycle) - now, "ns", round_mode="round")
         if not _matches(text, expected, care):
             await past_edge  # so that the waves show it
-            return {"cycle": _cycle, "response": text, "unset": unset}
-        _cycle += 1
-        if _cycle < _job["cycles"]:
+            return {"cycle": cycle, "response": text, "unset": unset}
+        _pulse.beat(cycle := cycle + 1)
+        if cycle < _job["cycles"]:
             await past_edge
     return {}
 
@@ -96,11 +107,16 @@ async def _play(dut: Any) -> dict[str, object]:
 @cocotb.test()
 async def play(dut: Any) -> None:
     try:
-        _report(**await _play(dut))
+        verdict = await _play(dut)
     except CancelledError:
-        _report(cycle=_cycle, cause="the design ended the simulation, as $finish does")
+        _report({"cause": "the design ended the simulation, as $finish does"})
         raise
+    _report(verdict)
 
 
-_report(cycle=0, cause="the simulator stopped")
-threading.Thread(target=_watch, daemon=True).start()
+def _report(stop: dict[str, object]) -> None:
+    faulthandler.cancel_dump_traceback_later()
+    (_FOLDER / RESULT).write_text(json.dumps(stop))
+
+
+(_FOLDER / RESULT).write_text(json.dumps({"cause": "the simulator stopped"}))

@@ -13,7 +13,7 @@ from typing import Any
 from cocotb_tools import config
 
 from ..._errors import ToolError
-from ..._tools import run, version
+from ..._tools import find, run, version
 from . import WAVES, Play
 from .cocotb_run import player
 from .harness import DESIGN, HARNESS, Verilog
@@ -50,7 +50,10 @@ def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
     args += ["--trace"] * waves + ["public.vlt", "verilator.cpp", HARNESS, DESIGN]
     _verilate(verilog, folder, args)
     quick = ["OPT_FAST=-O0", "OPT_GLOBAL=-O0"]  # compiling takes longer than the simulation
-    run("make", ["-f", "Vtop.mk", f"-j{os.cpu_count() or 1}", *quick], cwd=folder)
+    # conda's Verilator names a compiler that lies beside it, perhaps not on PATH.
+    beside = Path(find("verilator").command[0]).resolve().parent
+    path = {"PATH": os.pathsep.join([os.environ.get("PATH", ""), str(beside)])}
+    run("make", ["-f", "Vtop.mk", f"-j{os.cpu_count() or 1}", *quick], cwd=folder, env=path)
     options = ["+verilator+rand+reset+2", "+verilator+seed+1"]
     options += ["--trace", "--trace-file", str(folder / WAVES)] * waves
     cwd = Path.cwd() if verilog.file else folder  # for the user's $readmemh
