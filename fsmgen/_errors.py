@@ -18,6 +18,11 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+def place(other: Location, seen_from: Location) -> str:
+    """A second place, for a message that already begins with `seen_from`."""
+    return f"line {other.line}" if other.file == seen_from.file else str(other)
+
+
 class FsmgenError(Exception):
     """Base of every error that fsmgen raises on purpose."""
 

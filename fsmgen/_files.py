@@ -15,7 +15,7 @@ def replace_file(path: str | os.PathLike[str], content: str | bytes) -> None:
         if Path(path).exists() and not Path(path).is_file():  # /dev/stdout, a pipe
             Path(path).write_bytes(data)
             return
-        target = Path(path).resolve()
+        target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
         try:

@@ -28,7 +28,3 @@ def error(kind: str, where: Location, message: str) -> Finding:
 
 def advice(kind: str, where: Location, message: str) -> Finding:
     return Finding(*where, "advice", kind, message)
-
-
-def place(other: Location, seen_from: Location) -> str:
-    return f"line {other.line}" if other.file == seen_from.file else str(other)

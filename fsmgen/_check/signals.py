@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .._model import expr
 from .._model.machine import Signal
-from .._model.text import text
+from .._model.text import number_text, shortened, text
 from .finding import Finding, advice, error
 from .subject import Subject
 
@@ -44,7 +44,8 @@ def unassigned(subject: Subject) -> Iterator[Finding]:
             yield (advice if signal.default else error)(
                 "never-assigned",
                 signal.where,
-                f"{_described(signal)} is never assigned, so it is always {signal.default}",
+                f"{_described(signal)} is never assigned, so it is always "
+                + shortened(number_text(signal.default), 40),
             )
 
 

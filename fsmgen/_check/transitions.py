@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._errors import place
 from .._model import expr
 from .._model.evaluate import evaluate
 from .._model.expr import Node
 from .._model.machine import Transition
 from .._model.text import number_text, shortened, text
 from .bits import Bit
-from .finding import Finding, advice, error, place
+from .finding import Finding, advice, error
 from .graph import Choice, Graph, Option
 from .subject import Subject
 
@@ -100,11 +101,26 @@ def _accident(subject: Subject, first: Option, later: Option, timed: set[Node]) 
     if (first.guard in timed) != (later.guard in timed):  # an event and its time-out
         return None
     both = first.taken & later.holds
-    if not both.satisfiable() or both == first.taken:  # a special case before the general one
+    if not both.satisfiable():
+        return None
+    if _conditions(later.guard) <= _conditions(first.guard):  # `a & b`, then `a` as its "else"
         return None
     nodes = expr.postorder([first.guard, later.guard])
     variables = [node for node in nodes if node.op in ("signal", "elapsed")]
     return _example(subject, both, variables, first, later)
+
+
+def _conditions(guard: Node) -> set[Node]:
+    """The terms that `guard` joins with &."""
+    terms, stack = {expr.TRUE}, [guard]
+    seen: set[Node] = set()
+    while stack:
+        if (node := stack.pop()).op != "and":
+            terms.add(node)
+        elif node not in seen:
+            seen.add(node)
+            stack += node.args
+    return terms
 
 
 def _effect(transition: Transition) -> object:

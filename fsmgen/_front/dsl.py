@@ -34,6 +34,13 @@ def _checked_name(name: object, what: str) -> str:
     return str.__str__(name)
 
 
+def tuple_hint(value: object) -> str:
+    """Advice for whoever wrote `idle = machine.states("idle")`."""
+    if isinstance(value, tuple) and value and isinstance(value[0], State):
+        return "; states() always gives a tuple, so unpack it: (name,) = machine.states(...)"
+    return ""
+
+
 class _Scope:
     """What a state and a whole machine have in common."""
 
@@ -51,14 +58,14 @@ class _Scope:
     def states(self, *names: str) -> tuple[State, ...]:
         """Declare states inside this one. The first one declared is entered first."""
         machine, declared = self._machine, []
+        if len(machine._states) + len(names) > MAX_STATES:
+            refuse(f"past the limit of {MAX_STATES:,} states")
         for name in names:
             path = _checked_name(name, "a state")
             if self._parent is not None:
                 path = f"{self.name}.{path}"
             if earlier := machine._states.get(path):
                 refuse(f"the state {path!r} is already declared, at {earlier._where}")
-            if len(machine._states) == MAX_STATES:
-                refuse(f"past the limit of {MAX_STATES:,} states")
             state = machine._states[path] = State(machine, path, self._index)
             self._children.append(state._index)
             declared.append(state)
@@ -253,7 +260,10 @@ class Machine(_Scope):
     def codes(self, codes: Mapping[State, str]) -> None:
         """Give states their codes for the `custom` encoding, as bits, the highest first."""
         for state, bits in codes.items():
-            self._codes[self._own_state(state)._index] = bits
+            index = self._own_state(state)._index
+            if not isinstance(bits, str) or not bits or set(bits) - set("01"):
+                refuse(f'the code of {state!r} must be bits such as "010", not {bits!r}')
+            self._codes[index] = bits
 
     def _declare(
         self,
@@ -287,7 +297,8 @@ class Machine(_Scope):
 
     def _own_state(self, state: object) -> State:
         if not isinstance(state, State):
-            refuse(f"{state!r} is not a declared state; pass one that states() returned")
+            hint = tuple_hint(state) or "; pass one that states() returned"
+            refuse(f"{state!r} is not a declared state{hint}")
         if state._machine is not self:
             refuse(f"{state!r} belongs to {state._machine!r}, not to {self!r}")
         return state
@@ -320,11 +331,17 @@ class Machine(_Scope):
         return tuple(assigns)
 
     def _inner_machines(self) -> set[Machine]:
-        children = {i._child for i in self._instances.values() if isinstance(i._child, Machine)}
-        return children.union(*(child._inner_machines() for child in children))
+        found: set[Machine] = set()
+        pending = [self]
+        while pending:
+            for instance in pending.pop()._instances.values():
+                if isinstance(instance._child, Machine) and instance._child not in found:
+                    found.add(instance._child)
+                    pending.append(instance._child)
+        return found
 
     def _freeze(self) -> data.MachineData:
-        instances = [
+        instances = (  # made one at a time, so that a limit stops the work early
             Embedded(
                 i.name,
                 i._child._freeze() if isinstance(i._child, Machine) else i._child,
@@ -332,6 +349,6 @@ class Machine(_Scope):
                 i._where,
             )
             for i in self._instances.values()
-        ]
+        )
         states = [scope._data() for scope in self._scopes]
         return freeze(self._signals, states, self._codes, instances)

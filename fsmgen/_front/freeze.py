@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from .._errors import InputError, Location
+from .._errors import InputError, Location, place
 from .._model import expr
 from .._model.expr import Node
 from .._model.limits import MAX_STATES, MAX_TRANSITIONS
@@ -25,14 +25,15 @@ def freeze(
     signals: Mapping[str, Signal],
     states: Sequence[State],
     codes: Mapping[int, str],
-    instances: Sequence[Embedded],
+    instances: Iterable[Embedded],
 ) -> MachineData:
     root = states[0]
-    if not root.children and not instances:
-        raise InputError(f"the machine {root.name!r} has no states; call states()", root.where)
-    if not root.children:  # it only joins its instances
+    if not root.children:  # it may only join its instances
         states = [replace(root, children=(1,)), State("running", 0, root.where)]
     signals, states, codes = dict(signals), list(states), dict(codes)
+    bindings: list[Action] = []
+    transitions = sum(len(state.transitions) for state in states)
+    roots = 1
     for instance in instances:
         bound = {assign.target for assign in instance.inputs}
         for signal in instance.machine.signals.values():
@@ -45,12 +46,16 @@ def freeze(
             signals[name] = replace(signal, name=name, kind=kind, port=False)  # type: ignore[arg-type]
         codes |= {i + len(states): bits for i, bits in instance.machine.codes.items()}
         states += _moved(instance, len(states))
-        binding = Action(expr.TRUE, instance.inputs, instance.where)
-        states[0] = replace(states[0], during=(*states[0].during, binding))
-        if sum(state.parent is not None for state in states) > MAX_STATES:
+        bindings.append(Action(expr.TRUE, instance.inputs, instance.where))
+        roots += len(instance.machine.roots)
+        transitions += len(instance.machine.transitions)
+        if len(states) - roots > MAX_STATES:
             raise InputError(f"past the limit of {MAX_STATES:,} states", instance.where)
-        if sum(len(state.transitions) for state in states) > MAX_TRANSITIONS:
+        if transitions > MAX_TRANSITIONS:
             raise InputError(f"past the limit of {MAX_TRANSITIONS:,} transitions", instance.where)
+    if not root.children and not bindings:
+        raise InputError(f"the machine {root.name!r} has no states; call states()", root.where)
+    states[0] = replace(states[0], during=(*root.during, *bindings))
     machine = MachineData(root.name, root.where, signals, tuple(states), (), codes)
     return replace(machine, wire_order=_wire_order(machine))
 
@@ -128,7 +133,10 @@ def _wire_order(machine: MachineData) -> tuple[str, ...]:
         return tuple(wires[v] for v in graph.static_order() if isinstance(v, Node) and v in wires)
     except CycleError as error:
         steps = [step for step in error.args[1][1:] if isinstance(step, Assign)]
-        path = " -> ".join(f"{a.target!r} (line {a.where.line})" for a in steps)
+        first = min(range(len(steps)), key=lambda i: steps[i].where)
+        steps = steps[first:] + steps[:first]
+        places = [f"{a.target!r} ({place(a.where, steps[0].where)})" for a in steps]
+        path = " -> ".join(places if len(places) <= 40 else [*places[:39], "...", places[-1]])
         raise InputError(
             f"combinational loop: {path} -> {steps[0].target!r}; make one of them a register()",
             steps[0].where,

@@ -6,15 +6,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .._errors import InputError, Location, warn
+from .._errors import InputError, Location, unknown, warn
 from .._model.limits import MAX_STATES, MAX_TRANSITIONS, MAX_WIDTH
 from .._model.machine import Row
 
 _ANY_STATE = ("*", "ANY")
 _LABELS = {".ilb": ".i", ".inputs": ".i", ".ob": ".o", ".outputs": ".o"}
 _COLUMNS = {".i": "input", ".o": "output"}
-_BLIF_ONLY = (".inputs", ".outputs")
+_YOSYS_NO_RESET = "s-1"
+_ENDS = (".e", ".end", ".end_kiss")
 _CUBE = re.compile(r"[01-]*")
+
+_Statements = Iterator[tuple[int, list[str]]]
 
 
 @dataclass
@@ -23,7 +26,7 @@ class Kiss2:
 
     file: str
     counts: dict[str, tuple[int, int]] = field(default_factory=dict)  # .i, .o, .p, .s
-    labels: dict[str, list[tuple[str, int]]] = field(default_factory=dict)  # by .i and .o
+    labels: dict[str, list[tuple[str, int]]] = field(default_factory=dict)  # by directive
     reset: tuple[str, int] | None = None
     codes: dict[str, tuple[str, int]] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
@@ -32,8 +35,16 @@ class Kiss2:
     def error(self, message: str, line: int) -> InputError:
         return InputError(message, Location(self.file, line))
 
+    def warn(self, message: str, line: int) -> None:
+        warn(message, Location(self.file, line))
 
-def _statements(text: str) -> Iterator[tuple[int, list[str]]]:
+    def column_labels(self, word: str) -> list[tuple[str, int]]:
+        """Those of ".i" or ".o": the table's own, else those of the BLIF model around it."""
+        given = (self.labels.get(label) for label, side in _LABELS.items() if side == word)
+        return next(filter(None, given), [])
+
+
+def _statements(text: str) -> _Statements:
     """Each statement's first line number and words, without comments and continuations."""
     words: list[str] = []
     first = 0
@@ -49,36 +60,63 @@ def _statements(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def parse(text: str, file: str) -> Kiss2:
+    """Bytes that were not UTF-8 stand in `text` as surrogates; they matter only if they count."""
     table = Kiss2(file)
-    is_blif = re.search(r"^\s*\.start_kiss\b", text, re.MULTILINE | re.IGNORECASE) is not None
-    if not is_blif and re.search(r"^[ \t]*\.(names|latch)\b", text, re.MULTILINE):
-        raise table.error("this BLIF file has no state table: .start_kiss is missing", 1)
-    inside, seen_table, ended, line = not is_blif, False, 0, 1
-    for line, words in _statements(text):
-        word = words[0].lower()
-        if ended:
-            if not word.startswith(".") and len(words) == 4 and _CUBE.fullmatch(word):
-                raise table.error(f"a row follows the end of the table on line {ended}", line)
-        elif word == ".exdc" or (word == ".end" and is_blif and seen_table and not inside):
-            break
-        elif word == ".start_kiss":
-            if seen_table:
-                raise table.error("a second .start_kiss; a file holds one table", line)
-            inside = seen_table = True
-        elif word == ".end_kiss":
-            inside = False
-        elif word == ".model" and is_blif and not seen_table:
-            table.labels.clear()  # those of an earlier model, which had no table
-        elif word in (".e", ".end"):
-            ended = 0 if is_blif else line
-        elif word.startswith(".") and (inside or word in _LABELS or word == ".code"):
-            _directive(table, word, words[1:], line)
-        elif inside:
-            _row(table, words, line)
-    if is_blif and inside:
-        raise table.error("the file ends before .end_kiss; is it cut off?", line)
-    _check_whole(table, line)
+    if re.search(r"^[^\S\n]*\.start_kiss\b", text, re.MULTILINE | re.IGNORECASE):
+        last_line = _read_blif(table, _statements(text))
+    elif found := re.search(r"^[^\S\n]*\.(names|latch)\b", text, re.MULTILINE):
+        line = text.count("\n", 0, found.start()) + 1
+        raise table.error("this BLIF file has gates but no state table (.start_kiss)", line)
+    else:
+        last_line = _read_kiss2(table, _statements(text))
+    _check_whole(table, last_line)
     return table
+
+
+def _read_kiss2(table: Kiss2, statements: _Statements) -> int:
+    line = 1
+    for line, words in statements:
+        if words[0].lower() in _ENDS:
+            break
+        _statement(table, words, line)
+    for later, words in statements:
+        if len(words) > 1 and (_CUBE.fullmatch(words[0]) or words[0].startswith(".")):
+            table.warn(f"the table ends on line {line}, so the rest is ignored", later)
+            break
+    return line
+
+
+def _read_blif(table: Kiss2, statements: _Statements) -> int:
+    start, inside, line = 0, False, 1
+    for line, words in statements:
+        word = words[0].lower()
+        if word == ".exdc" or (word in (".end", ".model") and start and not inside):
+            break
+        if word == ".start_kiss":
+            if start:
+                raise table.error(f"a second table; the first starts on line {start}", line)
+            start, inside = line, True
+        elif word in _ENDS:
+            inside = inside and word != ".end_kiss"
+        elif word == ".model" and not start:
+            table.labels.clear()  # those of an earlier model, which had no table
+        elif inside or word in _LABELS or word == ".code":
+            _statement(table, words, line)
+    if inside:
+        raise table.error("the file ends before .end_kiss; is it cut off?", line)
+    return line
+
+
+def _statement(table: Kiss2, words: list[str], line: int) -> None:
+    if not (joined := "".join(words)).isprintable():
+        stray = next(c for c in joined if not c.isprintable())
+        if stray == "\0" or "\udc80" <= stray <= "\udcff":
+            raise table.error("not UTF-8 text; save the file as UTF-8", line)
+        raise table.error(f"this line has an invisible character, U+{ord(stray):04X}", line)
+    if words[0].startswith("."):
+        _directive(table, words[0].lower(), words[1:], line)
+    else:
+        _row(table, words, line)
 
 
 def _directive(table: Kiss2, word: str, values: list[str], line: int) -> None:
@@ -92,11 +130,9 @@ def _directive(table: Kiss2, word: str, values: list[str], line: int) -> None:
         if word in _COLUMNS and count > MAX_WIDTH:
             raise table.error(f"{word} {count} is past the limit of {MAX_WIDTH:,} bits", line)
     elif word in _LABELS:
-        labels = table.labels.setdefault(_LABELS[word], [])
-        columns = table.counts.get(_LABELS[word], (0, 0))[0]
-        if word not in _BLIF_ONLY and len(values) == len(labels) == columns:
-            labels.clear()  # the table's own labels, in a BLIF model that has some too
-        labels += [(value, line) for value in values]
+        if not values and table.counts.get(_LABELS[word], (0, 0))[0]:
+            raise table.error(f"{word} has no labels; give one for each column", line)
+        table.labels.setdefault(word, []).extend((value, line) for value in values)
     elif word == ".r":
         if len(values) != 1:
             raise table.error(".r takes the name of one state", line)
@@ -105,12 +141,12 @@ def _directive(table: Kiss2, word: str, values: list[str], line: int) -> None:
         table.reset = (values[0], line)
     elif word == ".code":
         if len(values) != 2:
-            raise table.error(".code takes a state's name and its bits", line)
+            raise table.error(".code takes a state's name and its bits, as in .code idle 01", line)
         bits, at = table.codes.setdefault(values[0], (values[1], line))
         if bits != values[1]:
             raise table.error(f"state {values[0]!r} already has a code, on line {at}", line)
     elif word != ".model":
-        warn(f"unknown directive {word} is ignored", Location(table.file, line))
+        table.warn(f"unknown directive {word[:60]} is ignored", line)
 
 
 def _row(table: Kiss2, words: list[str], line: int) -> None:
@@ -164,10 +200,15 @@ def _check_whole(table: Kiss2, last_line: int) -> None:
     if not table.states:
         raise table.error("no row names a state", table.rows[0].line)
     if table.reset and table.reset[0] not in table.states:
-        raise table.error(f"the reset state {table.reset[0]!r} is in no row", table.reset[1])
+        name, line = table.reset
+        if name != _YOSYS_NO_RESET:
+            problem = unknown("reset state", name, table.states)
+            raise table.error(f"{problem}; .r must name a state in the rows", line)
+        table.warn(f"Yosys found no reset state, so {next(iter(table.states))!r} is used", line)
+        table.reset = None
     seen: dict[str, int] = {}
-    for word, labels in table.labels.items():
-        count = table.counts[word][0]
+    for word in _COLUMNS:
+        labels, count = table.column_labels(word), table.counts[word][0]
         if labels and len(labels) != count:
             raise table.error(
                 f"{len(labels)} {_COLUMNS[word]} labels, but {word} says {count}", labels[0][1]
@@ -179,4 +220,9 @@ def _check_whole(table: Kiss2, last_line: int) -> None:
     for word, what, found in ((".p", "rows", len(table.rows)), (".s", "states", len(table.states))):
         count, line = table.counts.get(word, (found, 0))
         if count != found:
-            warn(f"{word} says {count} {what}, but there are {found}", Location(table.file, line))
+            table.warn(f"{word} says {count} {what}, but there are {found}", line)
+    if "-" in table.states:
+        table.warn("- is read as the name of a state; for any state write *", table.states["-"])
+    for state, (_, line) in table.codes.items():
+        if state not in table.states:
+            table.warn(f".code names {state!r}, which is in no row", line)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 import os
 import runpy
-import sys
-import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from .._errors import FsmgenError, InputError, Location, unknown
+from .._errors import InputError, Location, unknown
 from .._model.block import Block
 from .._model.limits import MAX_FILE_BYTES
 from .._model.machine import MachineData
 from . import kiss2
 from .dsl import Machine
 from .table import machine_from_table
-from .values import PACKAGE
+from .users_code import users_code as users_code
 
 Design: TypeAlias = Machine | MachineData | Block
 
@@ -41,7 +38,8 @@ def load(source: str | os.PathLike[str], /, **params: Any) -> Design:
     if suffix in TABLE_SUFFIXES:
         if params:
             raise InputError("a KISS2 table takes no parameters", Location(file))
-        return machine_from_table(kiss2.parse(read_text(file), file), Path(file).stem)
+        table = kiss2.parse(read_text(file, errors="surrogateescape"), file)
+        return machine_from_table(table, Path(file).stem)
     if suffix or os.path.dirname(file):
         raise InputError(
             f"{'not a design' if os.path.exists(file) else 'no such file'}; expected a file that "
@@ -73,10 +71,10 @@ def _check_size(file: str) -> None:
         raise InputError(f"past the limit of {MAX_FILE_BYTES >> 20} MB a file", Location(file))
 
 
-def read_text(file: str) -> str:
+def read_text(file: str, errors: str = "strict") -> str:
     _check_size(file)
     try:
-        return Path(file).read_text(encoding="utf-8-sig")
+        return Path(file).read_text(encoding="utf-8-sig", errors=errors)
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", Location(file)) from None
     except UnicodeDecodeError as error:
@@ -164,38 +162,3 @@ def _only_design(found: Mapping[str, Any], file: str, has_params: bool) -> str:
         + (f"; name one of {choices}" if choices else ""),
         Location(file, 0 if choices else 1),
     )
-
-
-@contextlib.contextmanager
-def users_code(file: str) -> Iterator[None]:
-    """Run a user's file beside its neighbours, and report its failure with its frames alone."""
-    folder = os.path.dirname(os.path.abspath(file))
-    loaded, arguments = set(sys.modules), sys.argv
-    sys.path.insert(0, folder)
-    sys.argv = [file]
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            yield
-    except FsmgenError:
-        raise
-    except SyntaxError as error:
-        where = Location(error.filename or file, error.lineno or 1)
-        raise InputError(f"{type(error).__name__}: {error.msg}", where) from None
-    except (Exception, SystemExit) as error:
-        frames = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if not frame.filename.startswith((PACKAGE, "<frozen", contextlib.__file__))
-        ]
-        own = [f for f in frames if os.path.abspath(f.filename).startswith(folder + os.sep)]
-        where = Location(own[-1].filename, own[-1].lineno or 0) if own else Location(file)
-        trace = "".join(traceback.format_list(own[-10:]))
-        raise InputError(f"{type(error).__name__}: {error}\n{trace}".rstrip(), where) from None
-    finally:
-        sys.argv = arguments
-        if folder in sys.path:
-            sys.path.remove(folder)
-        # Another design may have neighbours of the same names.
-        for name in set(sys.modules) - loaded:
-            if os.path.dirname(getattr(sys.modules[name], "__file__", None) or "") == folder:
-                del sys.modules[name]

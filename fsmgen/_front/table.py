@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._errors import Location, warn
+from .._errors import Location
 from .._model import expr
 from .._model.expr import Node
 from .._model.machine import Action, Assign, MachineData, Row, Signal, State, Table, Transition
@@ -100,7 +100,7 @@ def _refuse(table: Kiss2, state: str | None, a: _Entry, b: _Entry) -> None:
 def _ports(table: Kiss2, word: str, names: Names) -> list[Signal]:
     """The ports of the input or output columns, leftmost first."""
     count, line = table.counts[word]
-    columns = [(label, 1, at) for label, at in table.labels.get(word, ())]
+    columns = [(label, 1, at) for label, at in table.column_labels(word)]
     if count and not columns:
         columns = [(names.fresh(word[1]), count, line)]
     return [
@@ -123,7 +123,7 @@ def _output_fields(text: str, ports: list[Signal]) -> list[tuple[str, int, int, 
 
 def machine_from_table(table: Kiss2, name: str) -> MachineData:
     _check_conflicts(table)
-    names = Names(label for labels in table.labels.values() for label, _ in labels)
+    names = Names(label for word in (".i", ".o") for label, _ in table.column_labels(word))
     inputs, outputs = _ports(table, ".i", names), _ports(table, ".o", names)
     columns = expr.cat(port.node for port in reversed(inputs)) if inputs else expr.FALSE
     initial = [table.reset[0]] if table.reset else []
@@ -152,9 +152,6 @@ def machine_from_table(table: Kiss2, name: str) -> MachineData:
         )
         for state, i in index.items()
     ]
-    for state, (_, line) in table.codes.items():
-        if state not in index:
-            warn(f".code names {state!r}, which is in no row", Location(table.file, line))
     return MachineData(
         name=name,
         where=Location(table.file),
@@ -166,7 +163,7 @@ def machine_from_table(table: Kiss2, name: str) -> MachineData:
             table.counts[".i"][0],
             table.counts[".o"][0],
             tuple(table.rows),
-            bool(table.labels.get(".i")),
-            bool(table.labels.get(".o")),
+            bool(table.column_labels(".i")),
+            bool(table.column_labels(".o")),
         ),
     )

@@ -20,6 +20,8 @@ PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 Operand: TypeAlias = "Value | int"
 
+_MAX_EXPRESSION = 2 * MAX_WIDTH  # so that the widest signals can be added, shifted and multiplied
+
 
 def here() -> Location:
     """The innermost line of the user's own code."""
@@ -105,7 +107,11 @@ def common_owner(*values: Value | Assignment) -> Any:
 
 
 def _result(node: Node, *operands: Value) -> Value:
-    checked_width(node.width, "this expression")
+    if node.width > _MAX_EXPRESSION:
+        refuse(
+            f"this expression is {node.width:,} bits wide, past the limit of {MAX_WIDTH:,} bits a "
+            "signal and twice that an expression; slice it"
+        )
     return Value(node, common_owner(*operands))
 
 
@@ -136,6 +142,7 @@ class Value:
     """A signal or an expression. Widths and signs follow Amaranth's rules."""
 
     __slots__ = ("node", "owner")
+    __array_ufunc__ = None  # a NumPy integer on the left must not take this for an array of bits
 
     def __init__(self, node: Node, owner: Any = None) -> None:
         self.node = node

@@ -12,7 +12,7 @@ from .expr import Node
 from .machine import Assign, MachineData
 
 # How tightly Python binds each kind of operator.
-_ANY, _COMPARE, _OR, _XOR, _AND, _SHIFT, _SUM, _PRODUCT, _UNARY, _ATOM = range(10)
+_ANY, _COMPARE, _OR, _XOR, _AND, _SHIFT, _SUM, _PRODUCT, _FACTOR, _UNARY, _ATOM = range(11)
 _INFIX = {
     "eq": ("==", _COMPARE), "ne": ("!=", _COMPARE), "lt": ("<", _COMPARE),
     "le": ("<=", _COMPARE), "gt": (">", _COMPARE), "ge": (">=", _COMPARE),

@@ -110,8 +110,12 @@ CASES = {
     "priority that is meant": """
     a.goto(a, when=p & q)
     a.goto(b, when=p)
-    a.goto(b, when=x == 3)
+    a.goto(b, when=(x == 3) & ~q)
     a.goto(a, after=100)
+    """,
+    "a special case that does not look like one": """
+    a.goto(a, when=x == 10)
+    a.goto(b, when=x[:2] == 2)  # advice overlap: x=10, this transition to 'b' loses
     """,
     "wires that exclude each other": """
     one, two = m.wire("one"), m.wire("two")
@@ -263,6 +267,6 @@ def test_what_cannot_be_compiled_does_not_pass(tmp_path):
 
 
 def test_block():
-    result = run_cli("check", "ring_counter", "-p", "states=4")
+    result = run_cli("check", "priority_encoder", "-p", "inputs=4")
     assert result.exit_code == 0
     assert "nothing to check" in result.stdout

@@ -139,7 +139,7 @@ def test_refusals(tmp_path):
     huge.write_text(".i 1\n.o 1\n" + "".join(f"1 s{n} s{n + 1} 0\n" for n in range(600)))
     for arguments, words in (
         ([huge, "-o", out], "601 states and 600 arrows are too many"),
-        (["ring_counter", "-p", "states=4", "-o", out], "a block with no states"),
+        (["priority_encoder", "-p", "inputs=4", "-o", out], "a block with no states"),
         ([UART, "-o", tmp_path / "out.jpg"], ".jpg is no diagram format"),
     ):
         result = run_cli("draw", *arguments)
