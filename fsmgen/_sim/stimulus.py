@@ -12,11 +12,14 @@ from .._model.circuit import Circuit
 from .._model.machine import MachineData
 from . import CYCLES, TOUR_LIMIT
 from .coverage import Coverage
+from .probes import Probes
 from .randomise import RandomWalk, exercise_block
 from .recorder import Recorder
 from .tour.choices import Choices
 from .tour.plan import Tour
 from .vectors import Vectors
+
+_PROBES = 5  # a table's probes take at most this many cycles for each random one
 
 
 class Stimulus(NamedTuple):
@@ -64,5 +67,7 @@ def _record(
     walk = RandomWalk(recorder, choices, random)
     tour = Tour(recorder, choices, tour_limit, walk.linger)
     tour.run()
+    if design.table and cycles:
+        Probes(recorder, design, random).run(min(_PROBES * cycles, tour_limit - recorder.cycles))
     walk.run(cycles)
     return Stimulus(recorder.vectors, recorder.reference.tally.coverage(tour.reasons))

@@ -176,7 +176,8 @@ def test_what_cannot_be_reached_is_named_with_its_line_and_cause():
     assert missed(m) == [
         "state c: no transition into it was taken",
         "state island: nothing leads to it from the initial state",
-        "transition a -> island: its condition can never hold, or an earlier transition always wins",
+        "transition a -> island: its condition can never hold, "
+        "or an earlier transition always wins",
         "transition b -> c: a bounded search found no inputs that lead to it",
         "transition island -> a: its state is unreachable",
     ]
