@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 
 from .._model.block import Block
 from .graph import Bits
 from .miter import Miter
 from .result import Counterexample, Proof
 from .simulation import replay, tidied
-from .system import Witness
+from .system import Stretch
 from .words import joined
 
 
@@ -30,10 +30,10 @@ def proved(miter: Miter, what: str, method: str) -> Proof:
     return Proof("proved", f"{text}; by {method}")
 
 
-def refuted(miter: Miter, what: str, witness: Witness) -> Proof:
-    """The witness is run again first, so that no search is trusted."""
-    system, netlist = miter.system, miter.netlist
-    bad = miter.graph.any_of(system.bad)
+def refuted(miter: Miter, what: str, stretches: Sequence[Stretch]) -> Proof:
+    """The run is played again first, so that no search is trusted."""
+    netlist, bad = miter.netlist, miter.graph.any_of(miter.system.bad)
+    *earlier, (system, witness, _) = stretches
     witness = tidied(system, witness, joined(miter.inputs.values()))
     witness = witness[: [now[bad] for now in replay(system, witness, [bad])].index(1) + 1]
     if netlist and netlist.latched:
@@ -44,26 +44,20 @@ def refuted(miter: Miter, what: str, witness: Witness) -> Proof:
                 f"{what} may depend on what the latch {netlist.origin(-last[bad])} holds while "
                 "it is closed; assign that signal on every path",
             )
-
-    actual = joined(miter.actual.outputs.values())
-    wanted = [miter.legal, miter.following, *actual]
-    wanted += joined([*miter.expected.outputs.values(), *miter.compared.values()])
-    wanted += miter.model.active.values() if miter.model else ()
-    undefined = {flip_flop for flip_flop, level in system.initial.items() if level is None}
+    stretches = [*earlier, Stretch(system, witness)]
+    undefined = {flip_flop for flip_flop, level in miter.system.initial.items() if level is None}
     undefined.update(netlist.undefined if netlist else ())
-    exact = list(replay(system, witness, wanted))
-    vague = list(replay(system, witness, actual, undefined)) if undefined else exact
+    exact = [now for s in stretches for now in replay(s.system, s.witness, miter.shown)]
+    vague = exact
+    if undefined:
+        actual = joined(miter.actual.outputs.values())
+        vague = [now for s in stretches for now in replay(s.system, s.witness, actual, undefined)]
     run = Counterexample(
-        tuple(
-            {
-                n: sum((b in high) << i for i, b in enumerate(bits))
-                for n, bits in miter.inputs.items()
-            }
-            for high in witness
-        ),
+        tuple(_inputs(miter, high) for stretch in stretches for high in stretch.witness),
         tuple(_expected(miter, now) for now in exact),
         tuple({n: _digits(bits, now) for n, bits in miter.actual.outputs.items()} for now in vague),
         tuple(_states(miter, now) for now in exact),
+        tuple(n for s in stretches for n in (*[1] * (len(s.witness) - 1), s.last_lasts)),
         miter.circuit,
     )
     faults = [
@@ -72,19 +66,39 @@ def refuted(miter: Miter, what: str, witness: Witness) -> Proof:
     ]
     if not exact[-1][miter.legal]:
         faults.append("the state register holds no state's code")
-    reason = f"in cycle {len(run) - 1} of {what}, {', and '.join(faults)}"
-    shown = [
-        vague[-1][bit]
+    reason = f"in cycle {run.cycles - 1} of {what}, {', and '.join(faults)}"
+    return Proof("refuted", reason + _power_up_hint(miter, run, exact[-1], vague[-1]), run)
+
+
+def _power_up_hint(
+    miter: Miter, run: Counterexample, exact: Mapping[int, int], vague: Mapping[int, int]
+) -> str:
+    wrong = [
+        vague[bit]
         for name, bits in miter.actual.outputs.items()
-        for bit, wish, when in zip(bits, miter.expected.outputs[name], miter.compared[name], strict=True)
-        if exact[-1][when] and exact[-1][bit] != exact[-1][wish]
+        for bit, wish, when in zip(
+            bits, miter.expected.outputs[name], miter.compared[name], strict=True
+        )
+        if exact[when] and exact[bit] != exact[wish]
     ]
-    cause = -max(shown, default=0)  # a variable, if every wrong bit is undefined
-    if netlist and cause in system.initial:
-        reason += f"; {netlist.origin(cause)} has no power-up value"
-        if not miter.from_reset and miter.controls.reset:
-            reason += " (with --no-init, the proof starts at the first reset)"
-    return Proof("refuted", reason, run)
+    cause = -max(wrong, default=0)  # a variable, if every wrong bit is undefined
+    advice = "with --no-init, the proof starts at the first reset"
+    can_wait = miter.controls.reset and not miter.from_reset
+    if miter.netlist and cause in miter.system.initial:
+        hint = f"; {miter.netlist.origin(cause)} has no power-up value"
+        return f"{hint} ({advice})" if can_wait else hint
+    return (
+        f" ({advice})"
+        if can_wait and miter.subject.foreign and miter.subject.synthesized and run.cycles == 1
+        else ""
+    )
+
+
+def _inputs(miter: Miter, high: Set[int]) -> dict[str, int]:
+    return {
+        name: sum((bit in high) << i for i, bit in enumerate(bits))
+        for name, bits in miter.inputs.items()
+    }
 
 
 def _digits(bits: Bits, now: Mapping[int, int]) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from .._model.block import Block
-from .._model.circuit import Circuit
+from .._model.circuit import Circuit, StateCodes
 from .._model.expr import Node
 from .._model.machine import MachineData
 from .circuit import Signals, circuit_side
@@ -15,7 +17,7 @@ from .limits import Unsupported
 from .machine import MachineModel
 from .netlist import Json, Netlist
 from .system import Controls, Side, System
-from .words import Words, fit
+from .words import Words, fit, joined
 
 
 class Subject(NamedTuple):
@@ -55,9 +57,12 @@ class Miter:
         self._begun: dict[str, int] = {}  # for some of a block's storage, when it has caught up
         self.expected = self._block(design) if isinstance(design, Block) else self._machine(design)
         self.legal = 1
-        if not subject.foreign:
-            self._add_invariants()
+        self.hinted = False  # whether the circuit's invariants speak of the subject's registers
+        self._add_invariants()
         self.compared = self._compare()
+        words = (*self.actual.outputs.values(), *self.expected.outputs.values())
+        self.shown = [self.legal, self.following, *joined([*words, *self.compared.values()])]
+        self.shown += self.model.active.values() if self.model else ()  # in a counterexample
 
     def _controls(self) -> Controls:
         if not (clocking := self.circuit.clocking):
@@ -89,11 +94,15 @@ class Miter:
         for port in circuit.ports:
             if port.direction == "out":
                 side.outputs[port.name] = netlist.port(names[port.name])
-        if not (subject.foreign or subject.synthesized):
+        if subject.foreign:
+            netlist.finish()  # so that registers which reach no output stay out of it
+        if not subject.synthesized:
             for name, width in _storage(circuit).items():
-                if (bits := netlist.register(names[name])) and len(bits) == width:
+                bits = netlist.register(names[name], only_met=subject.foreign)
+                if bits and len(bits) == width:
                     side.registers[name] = bits
         netlist.finish()
+        self.system.words += netlist.registers().values()
         self.netlist = netlist
         return side
 
@@ -141,7 +150,10 @@ class Miter:
         """Where the subject's registers cannot be told by name, a copy of the circuit has them."""
         graph, circuit, registers = self.graph, self.circuit, self.actual.registers
         named = registers.keys() >= _storage(circuit).keys()
+        self.hinted = named and not self.subject.synthesized
         if not named:
+            if self.subject.foreign:
+                return
             registers = circuit_side(self.system, circuit, self.inputs, self.controls).registers
         signals = Signals(graph, circuit, self.inputs | registers, self._ask)
         self.facts += [graph.implies(self.following, signals.holds(i)) for i in circuit.invariants]
@@ -150,16 +162,23 @@ class Miter:
                 if len(registers.get(name, ())) == len(bits):
                     when = self._begun.get(name, self.started)
                     self.facts.append(graph.implies(when, graph.equal(bits, registers[name])))
-        legal = graph.all_of(
-            graph.any_of(graph.decode(signals.bits(region.signal), set(region.codes.values())))
-            for region in circuit.regions
-        )
+        legal = graph.all_of(self._is_legal(r, signals.bits(r.signal)) for r in circuit.regions)
         if self.following != self.started:
             self.facts.append(graph.implies(self.started, legal))
-        if not self.subject.synthesized:
+        if not (self.subject.synthesized or self.subject.foreign):
             if circuit.regions and not named:
                 raise Unsupported("the Verilog's registers are not those of the circuit")
             self.legal = graph.implies(self.started, legal)
+
+    def _is_legal(self, region: StateCodes, bits: Bits) -> int:
+        codes, bits = set(region.codes.values()), list(bits)
+        if self.circuit.encoding == "auto":
+            # A flip-flop may be split into parts, of which the codes have only the lowest.
+            used = functools.reduce(operator.or_, codes, 0)
+            for i in range(len(bits) - 1, 0, -1):
+                if not used >> i & 1:
+                    bits[i - 1 : i + 1] = self.graph.either(bits[i - 1], bits[i]), 0
+        return self.graph.any_of(self.graph.decode(bits, codes))
 
     def _ask(self, node: Node, operands: list[Bits]) -> Bits:
         if node.op == "model":

@@ -72,12 +72,13 @@ class Netlist:
         self._results += (bits := self.bits(self._module["ports"][name]["bits"]))
         return bits
 
-    def register(self, name: str) -> Bits | None:
+    def register(self, name: str, *, only_met: bool) -> Bits | None:
         """The flip-flops of this memory, or those that drive this wire if only flip-flops do."""
-        if cell := self._memory_cells.get(name):
+        if (cell := self._memory_cells.get(name)) and (name in self._memories or not only_met):
             return joined(self._words(cell))
         nets = self._module["netnames"].get(name, {}).get("bits", ["x"])
-        self.bits(nets)
+        if not only_met:
+            self.bits(nets)
         return [self._stored[net] for net in nets] if self._stored.keys() >= set(nets) else None
 
     def finish(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,31 +13,35 @@ from .._model.circuit import Circuit
 _ROWS = 16
 _WIDEST_BINARY = 16
 _PERIOD_NS = 10
+_MOST_DRAWN = 100_000  # clock cycles in a waveform
 
 
 @dataclass(frozen=True)
 class Counterexample:
-    """A run from power-up whose last cycle shows the fault. Each tuple has one item a cycle.
+    """A run from power-up whose last cycle shows the fault. Each tuple has one item a step.
 
     `inputs` has every input port but the clock, unsigned, with reset at the level of its pin.
     `expected` and `actual` have the outputs as bits, highest first: `-` is not compared, and `x`
-    is undefined. `states` names the machine's active states.
+    is undefined. `states` names the machine's active states. `durations` has the cycles that
+    each step lasts: 1, except in a long wait.
     """
 
     inputs: tuple[Mapping[str, int], ...]
     expected: tuple[Mapping[str, str], ...]
     actual: tuple[Mapping[str, str], ...]
     states: tuple[str, ...]
+    durations: tuple[int, ...]
     _circuit: Circuit = field(repr=False)
 
-    def __len__(self) -> int:
-        return len(self.inputs)
+    @property
+    def cycles(self) -> int:
+        return sum(self.durations)
 
-    def _wrong(self, cycle: int) -> list[str]:
+    def _wrong(self, step: int) -> list[str]:
         return [
             name
-            for name, bits in self.expected[cycle].items()
-            if any(a not in ("-", b) for a, b in zip(bits, self.actual[cycle][name], strict=True))
+            for name, bits in self.expected[step].items()
+            if any(a not in ("-", b) for a, b in zip(bits, self.actual[step][name], strict=True))
         ]
 
     def table(self) -> str:
@@ -47,17 +51,18 @@ class Counterexample:
         widths = {port.name: port.width for port in self._circuit.all_ports}
         outputs = self._wrong(-1)
 
-        def cells(cycle: int) -> list[str]:
-            row = [self.states[cycle]] if any(self.states) else []
-            row += [_shown(f"{v:0{widths[name]}b}") for name, v in self.inputs[cycle].items()]
+        def cells(step: int) -> list[str]:
+            row = [self.states[step]] if any(self.states) else []
+            row += [_shown(f"{v:0{widths[name]}b}") for name, v in self.inputs[step].items()]
             return row + [
-                _shown(s[cycle][name]) for name in outputs for s in (self.expected, self.actual)
+                _shown(s[step][name]) for name in outputs for s in (self.expected, self.actual)
             ]
 
-        rows = []
-        for row, group in itertools.groupby(range(len(self)), cells):
-            first, *rest = group
-            rows.append([f"{first}-{rest[-1]}" if rest else str(first), *row])
+        rows, first = [], 0
+        for row, group in itertools.groupby(range(len(self.inputs)), cells):
+            last = first + sum(self.durations[step] for step in group) - 1
+            rows.append([f"{first}-{last}" if last > first else str(first), *row])
+            first = last + 1
         if len(rows) > _ROWS:
             rows = [["..."] + [""] * (len(rows[0]) - 1), *rows[-_ROWS:]]
         headers = ["cycle", *["state"] * any(self.states), *self.inputs[0]]
@@ -88,19 +93,28 @@ class Counterexample:
                 if any(self.states)
                 else None
             )
-            for cycle, inputs in enumerate(self.inputs):
-                time = cycle * _PERIOD_NS
-                for name, value in (*inputs.items(), *self.actual[cycle].items()):
+            time, drawn = 0, _MOST_DRAWN if self.cycles <= _MOST_DRAWN else _ROWS
+            for step, (inputs, lasts) in enumerate(zip(self.inputs, self.durations, strict=True)):
+                for name, value in (*inputs.items(), *self.actual[step].items()):
                     writer.change(ports[name], time, value)
-                for name, bits in self.expected[cycle].items():
+                for name, bits in self.expected[step].items():
                     writer.change(expected[name], time, bits.replace("-", "x"))
                 if state:
-                    writer.change(state, time, "_".join(self.states[cycle].split()))
+                    writer.change(state, time, "_".join(self.states[step].split()))
                 if clocking:
-                    writer.change(ports[clocking.clock], time, int(cycle > 0))
-                    writer.change(ports[clocking.clock], time + _PERIOD_NS // 2, 0)
-            writer.flush(len(self) * _PERIOD_NS)
+                    for moment, level in _clock(time, lasts, drawn):
+                        writer.change(ports[clocking.clock], moment, level)
+                time += lasts * _PERIOD_NS
+            writer.flush(time)
         return text.getvalue()
+
+
+def _clock(start: int, cycles: int, drawn: int) -> Iterator[tuple[int, int | str]]:
+    """Its changes in these cycles. It is X in the middle of a wait that is too long to draw."""
+    for cycle in range(cycles) if cycles <= drawn else (*range(drawn), cycles - 1):
+        time = start + cycle * _PERIOD_NS
+        yield time, int(time > 0)
+        yield time + _PERIOD_NS // 2, "x" if cycle == drawn - 1 < cycles - 2 else 0
 
 
 def _shown(bits: str) -> str:

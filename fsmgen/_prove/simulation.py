@@ -45,11 +45,12 @@ class Simulator:
         self._evaluate = Evaluator(system.graph, [self._bad, *system.next.values()], lanes)
         self.free = [v for v in self._evaluate.variables if v not in system.initial]
 
-    def power_up(self, undefined: Mapping[int, int]) -> dict[int, int]:
+    def power_up(self, undefined: Mapping[int, int], start: System | None = None) -> dict[int, int]:
+        """The first state in every lane: the system's own, unless another's is given."""
         ones = self._evaluate.ones
         return {
             flip_flop: undefined.get(flip_flop, 0) if level is None else level * ones
-            for flip_flop, level in self._system.initial.items()
+            for flip_flop, level in (start or self._system).initial.items()
         }
 
     def run(

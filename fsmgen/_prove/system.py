@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .graph import Bits
@@ -24,15 +24,28 @@ class System:
     bad: Bits = field(default_factory=list)
     phases: Bits = field(default_factory=list)  # flip-flops that decide which facts apply
     seldom: Bits = field(default_factory=list)  # input literals that a simulation seldom raises
+    words: list[Bits] = field(default_factory=list)  # flip-flops that may be one number
 
     def flip_flops(self, initial: Iterable[int | None]) -> Bits:
         values = list(initial)
         bits = self.graph.variables(len(values))
         self.initial.update(zip(bits, values, strict=True))
+        self.words += [bits] * (len(bits) > 1)
         return bits
 
     def drive(self, flip_flops: Bits, values: Bits) -> None:
         self.next.update(zip(flip_flops, values, strict=True))
+
+    def starting_from(self, state: Mapping[int, int]) -> System:
+        return replace(self, initial=dict(state))
+
+
+class Stretch(NamedTuple):
+    """A part of a run. `system` starts where the stretch before it has ended."""
+
+    system: System
+    witness: Witness
+    last_lasts: int = 1  # the cycles that its last item stands for, all alike at the ports
 
 
 class Controls(NamedTuple):

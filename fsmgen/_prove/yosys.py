@@ -19,7 +19,7 @@ from .limits import Deadline
 from .netlist import Json
 
 # Nothing here optimises: Yosys would take an X for whichever value suits it.
-_ELABORATE = (
+ELABORATE = (
     "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; proc -norom -noopt; "
     "flatten -wb; opt_expr -keepdc t:$mem*; memory_collect"
 )
@@ -33,8 +33,8 @@ def script(top: str, target: Target | None) -> str:
     hierarchy = f"hierarchy -check -purge_lib -top \\{top}"
     if target is None:
         # Without buffers, two assignments to one wire would silently join their sources.
-        return f"{hierarchy}; {_ELABORATE}; insbuf"
-    return f"{target.synthesis(top)}; {with_cell_models(target)}; {hierarchy}; {_ELABORATE}"
+        return f"{hierarchy}; {ELABORATE}; insbuf"
+    return f"{target.synthesis(top)}; {with_cell_models(target)}; {hierarchy}; {ELABORATE}"
 
 
 def with_cell_models(target: Target) -> str:
