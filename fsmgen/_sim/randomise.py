@@ -10,6 +10,7 @@ from .._interpreter import Interpreter
 from .._model.block import Block
 from .._model.circuit import Port
 from .._model.expr import postorder, wrap
+from .needles import Needles
 from .recorder import Recorder
 from .tour.choices import Choices, Inputs
 from .vectors import unpack
@@ -45,7 +46,8 @@ def _controls(recorder: Recorder, random: Random) -> Iterator[tuple[bool, bool]]
 class RandomWalk:
     """Random cycles of a machine."""
 
-    def __init__(self, recorder: Recorder, choices: Choices, random: Random) -> None:
+    def __init__(self, recorder: Recorder, choices: Choices, random: Random, cycles: int) -> None:
+        self._cycles, self._needles = cycles, Needles(choices, random, solver_calls=cycles // 8)
         self.recorder, self.choices, self.random = recorder, choices, random
         self.machine, self.reference = choices.machine, recorder.reference
         nodes = postorder(() if self.machine.table else self.machine.expressions())
@@ -55,9 +57,11 @@ class RandomWalk:
 
     def _inputs(self) -> Inputs:
         random, ports = self.random, self.machine.inputs
-        kind = random.randrange(10)
+        kind, snapshot = random.randrange(10), self.reference.interpreter.snapshot
         if kind < 5:  # inputs that make something happen here, or miss that by one bit
-            inputs = random.choice(self.choices.at(self.reference.interpreter.snapshot))
+            inputs = random.choice(self.choices.at(snapshot))
+            if random.random() < 0.5:
+                inputs = inputs | self._needles.pick(snapshot)
             if kind < 2 and ports:
                 port = random.choices(ports, [p.width for p in ports])[0]
                 return inputs | {port.name: inputs[port.name] ^ 1 << random.randrange(port.width)}
@@ -66,7 +70,8 @@ class RandomWalk:
             return self._previous
         if self.machine.table:
             return self.choices.fill()
-        return {port.name: _value(random, port.width, self._constants) for port in ports}
+        inputs = {port.name: _value(random, port.width, self._constants) for port in ports}
+        return inputs | self._needles.pick(snapshot) if kind == 6 else inputs
 
     def _specified_inputs(self) -> Inputs:
         """Inputs for which the next state is specified, if that matters and some are found."""
@@ -84,8 +89,8 @@ class RandomWalk:
             if not self.reference.lost:
                 self.recorder.step(self._specified_inputs())
 
-    def run(self, cycles: int) -> None:
-        recorder, reference = self.recorder, self.reference
+    def run(self) -> None:
+        recorder, reference, cycles = self.recorder, self.reference, self._cycles
         waiting = _WAITING * cycles
         if cycles and not reference.has_reset:
             recorder.restart()  # the tour may have ended where there is no way out

@@ -64,10 +64,10 @@ def _record(
     if isinstance(design, Block):
         return Stimulus(recorder.vectors, None, exercise_block(recorder, design, cycles, random))
     choices = Choices(design, random)
-    walk = RandomWalk(recorder, choices, random)
+    walk = RandomWalk(recorder, choices, random, cycles)
     tour = Tour(recorder, choices, tour_limit, walk.linger)
     tour.run()
     if design.table and cycles:
         Probes(recorder, design, random).run(min(_PROBES * cycles, tour_limit - recorder.cycles))
-    walk.run(cycles)
+    walk.run()
     return Stimulus(recorder.vectors, recorder.reference.tally.coverage(tour.reasons))

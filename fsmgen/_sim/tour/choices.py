@@ -12,7 +12,7 @@ from ..._interpreter import Interpreter, Snapshot
 from ..._model.expr import TRUE, Node, postorder
 from ..._model.machine import Assign, MachineData, Signal
 from ..._solve.cycle import SymbolicCycle
-from ..._solve.terms import value_in
+from ..._solve.terms import Term, value_in
 from ..coverage import Event
 from ..timers import register_values, value_of
 
@@ -178,6 +178,11 @@ class Choices:
         self._calls_left -= 1
         cycle = self.cycle(snapshot.leaves)
         wanted = cycle.stays(goal) if isinstance(goal, int) else cycle.happens(goal)
+        return self.solve(snapshot, wanted)
+
+    def solve(self, snapshot: Snapshot, wanted: Term) -> Inputs | None:
+        """The inputs that make a term of `cycle(snapshot.leaves)` true; the rest are free."""
+        cycle = self.cycle(snapshot.leaves)
         given = zip(cycle.before.flat(), cycle.frame(snapshot).flat(), strict=True)
         wanted = z3.simplify(z3.substitute(wanted, *given))
         if z3.is_false(wanted):
