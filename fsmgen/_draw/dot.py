@@ -10,18 +10,27 @@ from .._model.names import Names
 from .diagram import Arrow, Box, Diagram
 
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
+_FIXED_FONT = 'fontname="Menlo,Consolas,DejaVu Sans Mono,monospace"'  # so that - can be counted
 _INK, _FAINT, _ACTION = "#26374a", "#7b8ba0", "#1f6147"
 # Where arrows are many, those from one state and their labels share a colour.
 _CROWD = 30
 _COLOURS = ("#1f5fa8", "#b3491a", "#1d7a4c", "#8a3ea8", "#8a6d00", "#b52e6b", "#0f7c8a")
 _ANY_STATE = 'label="any state", style="rounded,dashed", height=0.3'
-_STYLE = [
-    f"graph [{_FONT}, fontsize=14, compound=true, newrank=true, labelloc=t, labeljust=l, pad=0.2, "
-    "nodesep=0.35, ranksep=0.3]",
-    f'node [{_FONT}, fontsize=13, shape=box, style="rounded,filled", color="{_INK}", '
-    'fillcolor="#e9f0fa", margin="0.14,0.07"]',
-    f'edge [{_FONT}, fontsize=11, color="{_FAINT}", arrowsize=0.8]',
-]
+
+
+def _style(diagram: Diagram) -> list[str]:
+    table = diagram.machine.table
+    has_cubes = table and not (table.labelled_inputs and table.labelled_outputs)
+    font = _FIXED_FONT if has_cubes else _FONT
+    # A crowded picture is seen from further away, and has room for larger names.
+    size = 18 if len(diagram.arrows) > _CROWD else 13
+    return [
+        f"graph [{_FONT}, fontsize=14, compound=true, newrank=true, labelloc=t, labeljust=l, "
+        "pad=0.2, nodesep=0.35, ranksep=0.3]",
+        f'node [{font}, fontsize={size}, shape=box, style="rounded,filled", color="{_INK}", '
+        'fillcolor="#e9f0fa", margin="0.14,0.07"]',
+        f'edge [{font}, fontsize=11, color="{_FAINT}", arrowsize=0.8]',
+    ]
 
 
 def _escaped(words: str) -> str:
@@ -118,5 +127,6 @@ class _Writer:
 
 def dot(diagram: Diagram) -> str:
     writer = _Writer(diagram)
-    body = "".join(f"  {line}\n" for line in [*_STYLE, *writer.boxes(), *writer.arrows()])
+    lines = [*_style(diagram), *writer.boxes(), *writer.arrows()]
+    body = "".join(f"  {line}\n" for line in lines)
     return f'digraph "{writer.ids[0]}" {{\n{body}}}\n'

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import html
+import importlib.resources
 import os
+import sys
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import pygraphviz  # type: ignore[import-untyped]
 
@@ -14,6 +19,7 @@ from .dot import dot
 
 _MOST_STATES, _MOST_ARROWS = 500, 1_200
 _PNG_INCHES = 80  # a larger picture is scaled down, to about 8,000 pixels a side
+_FONT_SETTINGS = "FONTCONFIG_FILE"
 
 # Routing curves around many states takes minutes. With more arrows than this they are straight,
 # and the layout is polished less.
@@ -34,9 +40,37 @@ def picture(diagram: Diagram, format: str) -> bytes:
         graph.graph_attr.update(_HASTY)
     if format == "png":
         graph.graph_attr["size"] = _PNG_INCHES
-    with _quiet():
+    with _quiet(), _own_font():
         image: bytes = graph.draw(format=format, prog="dot")
     return image
+
+
+@contextlib.contextmanager
+def _own_font() -> Iterator[None]:
+    """Adds one to the system's fonts: a container may have none, and every letter would be a box.
+
+    Fontconfig reads its settings once, for the first picture.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    fonts = importlib.resources.files("xstatic.pkg.roboto_fontface") / "data/fonts/roboto"
+    given = os.environ.get(_FONT_SETTINGS)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Path(folder, "fonts.conf")
+        settings.write_text(
+            '<fontconfig><include ignore_missing="yes">'
+            f"{html.escape(given or '/etc/fonts/fonts.conf')}</include>"
+            f"<dir>{html.escape(str(fonts))}</dir></fontconfig>",
+            encoding="utf-8",
+        )
+        os.environ[_FONT_SETTINGS] = str(settings)
+        try:
+            yield
+        finally:
+            del os.environ[_FONT_SETTINGS]
+            if given is not None:
+                os.environ[_FONT_SETTINGS] = given
 
 
 @contextlib.contextmanager

@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -132,6 +135,20 @@ def test_the_extension_decides(name, start, tmp_path, capfd):
     assert run_cli("draw", UART, "-o", tmp_path / name).exit_code == 0
     assert (tmp_path / name).read_bytes().startswith(start)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have fonts")
+def test_a_png_has_letters_on_a_system_without_fonts(tmp_path):
+    """With no font every letter is the same box, and the two pictures would be equal."""
+    (tmp_path / "fonts.conf").write_text("<fontconfig></fontconfig>")
+    program = """if True:
+        import fsmgen
+        one, two = (fsmgen.Machine("m") for _ in range(2))
+        one.states("iiii"), two.states("wwww")
+        assert fsmgen.draw(one, "png") != fsmgen.draw(two, "png")
+    """
+    environment = {**os.environ, "FONTCONFIG_FILE": str(tmp_path / "fonts.conf")}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
 
 
 def test_refusals(tmp_path):
