@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from .._errors import InputError, Location, unknown, warn
 from .._model.limits import MAX_STATES, MAX_TRANSITIONS, MAX_WIDTH
@@ -16,6 +17,8 @@ _COLUMNS = {".i": "input", ".o": "output"}
 _YOSYS_NO_RESET = "s-1"
 _ENDS = (".e", ".end", ".end_kiss")
 _CUBE = re.compile(r"[01-]*")
+_PLAIN_ROW = re.compile(r"^[ \t]*[01-]+[ \t]+[^\s#]+[ \t]+[^\s#]", re.MULTILINE)
+_TOO_MANY_ROWS = f"past the limit of {MAX_TRANSITIONS:,} transitions"
 
 _Statements = Iterator[tuple[int, list[str]]]
 
@@ -62,6 +65,9 @@ def _statements(text: str) -> _Statements:
 def parse(text: str, file: str) -> Kiss2:
     """Bytes that were not UTF-8 stand in `text` as surrogates; they matter only if they count."""
     table = Kiss2(file)
+    if text.count("\n") >= MAX_TRANSITIONS:  # refuse at once what would take seconds to read
+        for extra in islice(_PLAIN_ROW.finditer(text), MAX_TRANSITIONS, None):
+            raise table.error(_TOO_MANY_ROWS, text.count("\n", 0, extra.start()) + 1)
     if re.search(r"^[^\S\n]*\.start_kiss\b", text, re.MULTILINE | re.IGNORECASE):
         last_line = _read_blif(table, _statements(text))
     elif found := re.search(r"^[^\S\n]*\.(names|latch)\b", text, re.MULTILINE):
@@ -185,7 +191,7 @@ def _row(table: Kiss2, words: list[str], line: int) -> None:
     if len(table.states) > MAX_STATES:
         raise table.error(f"past the limit of {MAX_STATES:,} states", line)
     if len(table.rows) == MAX_TRANSITIONS:
-        raise table.error(f"past the limit of {MAX_TRANSITIONS:,} transitions", line)
+        raise table.error(_TOO_MANY_ROWS, line)
     table.rows.append(Row(fields[0], source, target, fields[3], line))
 
 
