@@ -11,7 +11,7 @@ from amaranth.hdl import Module
 
 
 def verilog(name: str, width: int, *, n_low: bool = False) -> str:
-    """The module `top`, with the ports `i`, `o` and `n`. With `n_low`, the input `n` is tied off."""
+    """The module `top`, with the ports `i`, `o` and `n`. `n_low` ties the input `n` off."""
     os.environ.setdefault("AMARANTH_USE_YOSYS", "builtin")  # not whichever is on PATH
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         coder = getattr(importlib.import_module("amaranth.lib.coding"), name)(width)

@@ -19,7 +19,7 @@ DESIGNS = {
 
 
 def bytes_a_cycle(block: Block, tokens: int = 100) -> float:
-    """With a byte always on offer, by the model whose `ready` the regressions hold the circuit to."""
+    """With a byte always on offer, by the model, to whose `ready` simulation holds the circuit."""
     model, cycles, taken = block.model(), 0, 0
     while taken < tokens * TOKEN_BYTES:
         last = int(taken % TOKEN_BYTES == TOKEN_BYTES - 1)

@@ -86,6 +86,7 @@ class Draft:
         self.registers: list[Register] = []
         self.constants: list[Constant] = []
         self.memories: list[Memory] = []
+        self.invariants: list[expr.Node] = []
         self._active_low = active_low
         self._outputs: dict[str, Value] = {}
 
@@ -163,6 +164,26 @@ class Draft:
 
         self.registers = [r._replace(init=evaluate(r.signal, values, read)) for r in self.registers]
 
+    def trace(self, source: Value, earlier: Sequence[Value]) -> None:
+        """Tell a proof what a pipeline holds, given `source` as it was 1, 2, ... cycles ago."""
+        wires = {e.target: e.value for e in self.equations}
+        ages, formulas = {source.node: 0}, {source.node: source.node}
+
+        def expanded(node: expr.Node) -> expr.Node:
+            return expr.rewrite(wires[node], expanded, formulas) if node in wires else node
+
+        def age(node: expr.Node) -> int:
+            read = expr.postorder([node])
+            return max(age(wires[n]) if n in wires else ages.get(n, 0) for n in read)
+
+        for register in self.registers:
+            signal = register.signal
+            ages[signal] = age(register.next) + 1
+            formulas[signal] = expr.rewrite(register.next, expanded, formulas)
+            past = {source.node: earlier[ages[signal] - 1].node}
+            held = expr.rewrite(formulas[signal], lambda node: node, past)
+            self.invariants.append(expr.apply("eq", signal, held))
+
     def circuit(self) -> Circuit:
         return Circuit(
             self.name,
@@ -173,4 +194,5 @@ class Draft:
             tuple(self.constants),
             tuple(self.memories),
             notes=tuple(self.notes),
+            invariants=tuple(self.invariants),
         )

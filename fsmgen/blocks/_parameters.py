@@ -60,6 +60,8 @@ def whole(what: str, value: object, low: int = 1, high: int | None = MAX_WIDTH) 
     result = exact(value)
     if result is None or result.denominator != 1 or result < low or (high and result > high):
         span = f"from {low:,} to the limit of {high:,}" if high else f"of at least {low:,}"
+        if value is None:
+            raise InputError(f"{what} is needed: a whole number {span}")
         raise InputError(f"{what} must be a whole number {span}, not {shown(value)}")
     return int(result)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._front.values import Cat, Const, Mux, Value
+from .._model import expr
 from ._draft import HIGH, LOW, Draft, fitted
 
 
@@ -98,13 +99,25 @@ def category_decoder(codes: Sequence[int], dropped: int, draft: Draft) -> None:
     draft.drive("valid", one & ~two)
 
 
+_EARLIER = "earlier_value_{}"
+
+
+def earlier_values(value: Value, stages: int) -> list[Value]:
+    """The registers of `scaler`, as an invariant of the real circuit names them."""
+    shape = len(value), value.node.signed
+    return [Value(expr.make("model", (), *shape, _EARLIER.format(i))) for i in range(stages)]
+
+
 def scaler(
     factor: int, offset: int, shift: int, limits: tuple[int, int] | None, stages: int, draft: Draft
 ) -> None:
     value = draft.inputs["value"]
     for stage in range(stages):
-        value = draft.register(f"earlier_value_{stage}", value)
-    total = value * factor + offset
+        value = draft.register(_EARLIER.format(stage), value)
+    total = Const(offset)
+    for place in range(factor.bit_length()):  # a proof would take `*` for a product it cannot open
+        if factor >> place & 1:
+            total = total + (value << place)
     total = draft.wire("whole_sum", fitted(total, max(len(total), shift) + 1, signed=True))
     scaled = total[shift:].as_signed()
     if limits:

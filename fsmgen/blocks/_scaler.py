@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from .._errors import InputError, unknown, warn
-from .._front.values import Cat, Const, Mux, Value
+from .._front.values import Const, Mux, Value
 from .._model.block import Block
 from .._model.expr import range_of_shape, shape_of_range
 from . import _models as models
@@ -67,7 +67,9 @@ def scaler(
         f"It is computed as (value * {line.factor} + {line.offset}) >> {line.shift}.",
         *[f"It comes {stages} cycle{'s' * (stages > 1)} after its value."] * bool(stages),
     )
-    _build(draft, draft.input("value", width, signed=signed), line, limits, stages)
+    value = draft.input("value", width, signed=signed)
+    _build(draft, value, line, limits, stages)
+    draft.trace(value, plain.earlier_values(value, stages))
     return finish(
         draft,
         partial(models.Scaler, *line, limits, stages),
