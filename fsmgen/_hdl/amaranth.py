@@ -14,7 +14,7 @@ from amaranth.lib import memory, wiring
 from .._model import expr
 from .._model.circuit import Circuit, Memory, Register
 from .._model.expr import Node
-from . import netlist
+from . import clocked, netlist
 from .amaranth_names import attribute_names, component_ports, python_name
 
 __all__ = ["attribute_names", "component"]
@@ -80,10 +80,13 @@ class _Builder:
             self._values[register.signal] = flops = self._flops(register)
             if (port := ports.get(register.signal.param)) is not None:
                 m.d.comb += port.eq(flops)
+        kept = {equation.signal for equation in circuit.equations if equation.keep}
         for node in signals.values():
             if node not in self._values:
                 self._values[node] = Signal(
-                    Shape(node.width, node.signed), name=python_name(node.param)
+                    Shape(node.width, node.signed),
+                    name=python_name(node.param),
+                    attrs={"keep": "true"} if node in kept else None,
                 )
 
         for equation in circuit.equations:
@@ -102,7 +105,7 @@ class _Builder:
             name=python_name(node.param),
             init=expr.wrap(register.init, node.width, node.signed),
             reset_less=not (self._clocking and self._clocking.reset),
-            attrs=netlist.attributes(register),
+            attrs={k: v for group in clocked.attributes(register) for k, v in group.items()},
         )
 
     def _memory(self, words: Memory) -> None:

@@ -8,8 +8,9 @@ from .._model import expr
 from .._model.circuit import Circuit, Equation, Memory, Register
 from .._model.expr import COMPARISONS, Node
 from .._model.names import Names
-from . import netlist
+from . import clocked, netlist, states
 from .amaranth_names import attribute_names, component_ports, python_name
+from .clocked import Process
 from .layout import Text, around, call_statement, flat, joined
 from .text import comment, equation_paragraphs, header, paragraphs
 
@@ -49,8 +50,9 @@ class _Source:
                 self.names[name] = self.fresh(name)
         self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
         self.imports = {"Module"}
-        indices = netlist.indices(circuit, self.bit_names)
-        self.expressions = _Expressions(self.names, indices, self.imports)
+        self.initial = states.initial_constants(circuit)
+        self.indices = netlist.indices(circuit, self.bit_names)
+        self.expressions = _Expressions(self.names, self.indices, self.imports)
 
     def fresh(self, wish: str) -> str:
         return self.taken.fresh(python_name(wish))
@@ -61,7 +63,7 @@ class _Source:
             [f"{pad}m = Module()"],
             self.signals(),
             *equation_paragraphs(circuit, "#", _BODY, self.assign),
-            *(self.register(register) for register in circuit.registers),
+            *map(self.process, clocked.processes(circuit)),
             *(self.memory(memory) for memory in circuit.memories),
             [
                 f"{pad}m.d.comb += self.{self.attributes[name]}.eq({self.names[name]})"
@@ -78,15 +80,20 @@ class _Source:
             *(["from amaranth.lib.memory import Memory"] if circuit.memories else ()),
             *([f"from amaranth.lib.wiring import {', '.join(directions)}"] if directions else ()),
         ]
-        kind = "runs in the `sync` domain" if circuit.clocking else "has no clock"
         # The docstring comes first, so that Python cannot take a comment for the file's encoding.
-        top = [f'"""{self.name}, an Amaranth component that {kind}."""']
+        top = [f'"""{self.name}, an Amaranth component {self.domain()}."""']
         definition = paragraphs(members, ["    def elaborate(self, platform):", *body])
         lines = paragraphs(top, header(circuit, "#"), imports, *constants)
         return "\n".join([*lines, "", "", f"class {self.name}(wiring.Component):", *definition, ""])
 
+    def domain(self) -> str:
+        if not (clocking := self.circuit.clocking):
+            return "with no clock"
+        asynchronous = ", which needs `async_reset=True`" * (clocking.reset_kind == "async")
+        return f"in the `sync` domain{asynchronous}"
+
     def members(self) -> list[str]:
-        first = {r.signal.param: r for r in self.circuit.registers if r not in self.locals}
+        first = {r.signal.param: r for r in self.circuit.registers if not self.keywords(r)}
         lines = []
         for port in component_ports(self.circuit):
             arguments = [self.expressions.shape(port.width, port.signed)]
@@ -101,66 +108,74 @@ class _Source:
             if names:
                 title = f"# Bit positions in {self.names[region.signal.param]}"
                 yield [title, *(f"{name} = {index}" for index, name in enumerate(names))]
+        codes = {region.signal.width for region in self.circuit.regions}
         yield [
-            f"{self.names[s.param]} = {self.expressions.constant(expr.const(value, s.width, s.signed))}"
+            f"{self.names[s.param]} = "
+            + self.expressions.constant(expr.const(value, s.width, s.signed), s.width in codes)
             for s, value in self.circuit.constants
         ]
 
-    def keywords(self, register: Register) -> list[str]:
-        pairs = [f'"{name}": "{value}"' for name, value in netlist.attributes(register).items()]
-        return ["reset_less=True"] * (not self.resets) + [f"attrs={{{', '.join(pairs)}}}"] * bool(
-            pairs
-        )
+    def keywords(self, register: Register) -> list[Text]:
+        groups = clocked.attributes(register)
+        pairs = [f'"{name}": "{value}"' for group in groups for name, value in group.items()]
+        attrs = [joined(",", pairs, "attrs={", "}")] if pairs else []
+        return attrs if self.resets else ["reset_less=True", *attrs]
 
     def init(self, register: Register) -> str:
         signal = register.signal
-        indices = netlist.indices(self.circuit, self.bit_names).get(signal, ())
-        if (lone := netlist.lone_bit(register)) and lone[1] and lone[0] < len(indices):
+        indices = self.indices.get(signal, ())
+        if (lone := clocked.lone_bit(register)) and lone[1] and lone[0] < len(indices):
             return f"1 << {indices[lone[0]]}"
-        if constant := netlist.initial_constant(self.circuit, register):
+        if constant := self.initial.get(signal):
             return f"{self.names[constant.param]}.value"
         return _integer(expr.wrap(register.init, signal.width, signal.signed))
 
     def signals(self) -> list[str]:
         circuit = self.circuit
-        declared = {
-            r.signal: [f"init={self.init(r)}"] * bool(r.init) + self.keywords(r)
+        declared: dict[Node, list[Text]] = {
+            r.signal: [*([f"init={self.init(r)}"] if r.init else ()), *self.keywords(r)]
             for r in self.locals
         }
         read = [m.read_data for m in circuit.memories if m.read_data.param not in self.attributes]
-        declared |= {signal: [] for signal in (*read, *netlist.wires(circuit))}
+        kept = {equation.signal for equation in circuit.equations if equation.keep}
+        for signal in (*read, *netlist.wires(circuit)):
+            declared[signal] = ['attrs={"keep": "true"}'] if signal in kept else []
         lines = []
         for signal, keywords in declared.items():
             self.imports.add("Signal")
             shape = self.expressions.shape(signal.width, signal.signed)
-            arguments = joined(",", [shape] * (shape != "1") + keywords)
+            arguments = joined(",", keywords if shape == "1" else [shape, *keywords])
             lines.append(call_statement(_BODY, f"{self.names[signal.param]} = Signal", arguments))
         return lines
 
     def assign(self, equation: Equation) -> str:
-        return self.drive(
-            _BODY, "comb", flat(self.expressions.text(equation.target)), equation.value
-        )
+        return self.update(_BODY, "comb", equation.target, equation.value)
+
+    def update(self, indent: int, domain: str, target: Node, value: Node) -> str:
+        while _is_truncation(value, target.width):  # `eq` does that
+            value = value.args[0]
+        return self.drive(indent, domain, flat(self.expressions.text(target)), value)
 
     def drive(self, indent: int, domain: str, target: str, value: Node) -> str:
         return call_statement(
             indent, f"m.d.{domain} += {target}.eq", self.expressions.number(value)
         )
 
-    def register(self, register: Register) -> list[str]:
-        clocking, indent = self.circuit.clocking, _BODY
-        name, lines = self.names[register.signal.param], comment("#", register.comment, _BODY)
-        if clocking and clocking.enable and not register.ignores_enable:
+    def process(self, process: Process) -> list[str]:
+        clocking, indent, first = self.circuit.clocking, _BODY, process.registers[0]
+        lines = comment("#", first.comment, _BODY)
+        if clocking and clocking.enable and not first.ignores_enable:
             lines.append(f"{' ' * indent}with m.If({self.names[clocking.enable]}):")
             indent += 4
-        cases, rest = netlist.updates(register)
-        for index, (select, value) in enumerate(cases):
-            head = f"with m.{'Elif' if index else 'If'}"
-            lines.append(call_statement(indent, head, self.expressions.text(select), ":"))
-            lines.append(self.drive(indent + 4, "sync", name, value))
-        if rest:
-            lines += [f"{' ' * indent}with m.Else():"] * bool(cases)
-            lines.append(self.drive(indent + 4 * bool(cases), "sync", name, rest))
+        for index, (condition, values) in enumerate(process.arms):
+            if condition:
+                head = f"with m.{'Elif' if index else 'If'}"
+                lines.append(call_statement(indent, head, self.expressions.text(condition), ":"))
+            elif index:
+                lines.append(f"{' ' * indent}with m.Else():")
+            inner = indent + 4 * bool(condition or index)
+            for register, value in zip(process.registers, values, strict=True):
+                lines.append(self.update(inner, "sync", register.signal, value))
         return lines
 
     def memory(self, memory: Memory) -> list[str]:
@@ -197,8 +212,10 @@ class _Expressions:
     def shape(self, width: int, signed: bool) -> str:
         return flat(self._call("signed", str(width))) if signed else str(width)
 
-    def constant(self, node: Node) -> str:
-        return flat(self._call("Const", _integer(node.param), self.shape(node.width, node.signed)))
+    def constant(self, node: Node, binary: bool = False) -> str:
+        binary = binary and node.width <= 16 and not node.signed
+        value = f"0b{node.param:0{node.width}b}" if binary else _integer(node.param)
+        return flat(self._call("Const", value, self.shape(node.width, node.signed)))
 
     def number(self, node: Node) -> Text:
         """The text for a place where only the value matters, not the shape."""
@@ -233,7 +250,7 @@ class _Expressions:
             pattern = "".join(b if m == "1" else "-" for m, b in zip(mask, bits, strict=True))
             return f'.matches("{pattern}")'
         if node.op == "slice" and node.width > 1:
-            return f"[{node.param}:{node.param + node.width}]"
+            return f"[{node.param or ''}:{node.param + node.width}]"
         if node.op == "slice":
             indices = self._indices.get(inner, ())
             return f"[{indices[node.param] if node.param < len(indices) else node.param}]"
@@ -244,12 +261,11 @@ class _Expressions:
 
     def _infix(self, node: Node) -> Text:
         first, *rest = node.args
-        items = [self._operand(first)]
+        chained = node.op in ("add", "sub") and first.op in ("add", "sub")
+        items = [self.text(first) if chained else self._operand(first)]
         for arg in rest:  # an integer stands for a constant of the narrowest shape
             bare = arg.op == "const" and (node.op in COMPARISONS or arg is expr.const(arg.param))
             items.append(_integer(arg.param) if bare else self._operand(arg))
-        if node.op in ("add", "sub") and first.op in ("add", "sub"):
-            items[0] = self.text(first)
         return joined(_INFIX[node.op], items)
 
     def _operand(self, node: Node) -> Text:
@@ -261,6 +277,11 @@ class _Expressions:
     def _call(self, function: str, *arguments: Text) -> Text:
         self._imports.add(function)
         return joined(",", arguments, f"{function}(", ")")
+
+
+def _is_truncation(node: Node, width: int) -> bool:
+    """Whether the low `width` bits of `node` are just those of its operand."""
+    return (node.op == "resize" or (node.op == "slice" and not node.param)) and node.width >= width
 
 
 def _integer(value: int) -> str:

@@ -6,20 +6,18 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from .._model import expr
-from .._model.circuit import Circuit, Equation, Register, StateCodes
+from .._model.circuit import Circuit, Equation
 from .._model.expr import BITWISE, Node
 from .._model.names import Names
 from .sizing import is_cast, sized
-from .text import ascii_text
 
 GROUP = 16  # operands in one pair of brackets: a flat chain of hundreds overflows Yosys's stack
 _DEEPEST = 72  # a level of brackets counts 1, and each operand in it 1 more
 _LARGEST_REPEAT = 20  # a shared expression with more operands than this is written only once
 _COSTLY = {"add": 8, "sub": 8, "mul": 20, "mux": 4}  # in operands, as worth sharing
-
-_LONGEST_LABEL = 64
 
 _ROLES = {
     "add": "sum", "sub": "difference", "mul": "product", "neg": "negated", "shl": "shifted",
@@ -79,12 +77,6 @@ def branches(value: Node) -> tuple[list[tuple[Node, Node]], Node]:
     return cases, value
 
 
-def updates(register: Register) -> tuple[list[tuple[Node, Node]], Node | None]:
-    """The `branches` of a register's next value, with None for the last if it just holds."""
-    cases, rest = branches(register.next)
-    return cases, None if cases and uncast(rest) is register.signal else rest
-
-
 def is_pattern(value: int) -> bool:
     """Whether a number is more likely a pattern of bits than a count."""
     return value >= 1 << 27 and (value % 1000 not in (0, 999) or value >= 1 << 64)
@@ -96,55 +88,9 @@ def indices(circuit: Circuit, bit_names: Sequence[Sequence[str]]) -> dict[Node, 
     return {signal: names for region, names in pairs for signal in region.indexed}
 
 
-def lone_bit(register: Register) -> tuple[int, int] | None:
-    """The position and level of the one bit that differs from the rest in a first value."""
-    width = register.signal.width
-    for level, bits in (
-        (1, expr.wrap(register.init, width)),
-        (0, expr.wrap(~register.init, width)),
-    ):
-        if bits.bit_count() == 1 < width:
-            return bits.bit_length() - 1, level
-    return None
-
-
-def attributes(register: Register) -> dict[str, str]:
-    """What tells synthesis to leave a register as it is."""
-    found = {}
-    if register.is_state:  # for Yosys and Vivado, then for Quartus
-        found |= {"fsm_encoding": "none", "syn_encoding": "user"}
-    if register.preserve:  # for Yosys and Vivado, for Quartus, then for Synplify
-        found |= {"keep": "true", "preserve": "true", "syn_preserve": "true"}
-    return found
-
-
 def uncast(node: Node) -> Node:
     """What a cast to unsigned is applied to."""
     return node.args[0] if not node.signed and is_cast(node) else node
-
-
-def initial_constant(circuit: Circuit, register: Register) -> Node | None:
-    """The constant that names the code with which a state register starts."""
-    if not register.is_state:
-        return None
-    values = {constant.signal: constant.value for constant in circuit.constants}
-    for region in circuit.regions:
-        for leaf, code in region.codes.items() if region.signal is register.signal else ():
-            if code == register.init and leaf in region.tests:
-                for node in expr.postorder([region.tests[leaf]]):
-                    if values.get(node) == code and node.width == register.signal.width:
-                        return node
-    return None
-
-
-def state_labels(region: StateCodes) -> dict[Node, str]:
-    """Each distinct test for a state, sized, with the first label it stands for, in ASCII."""
-    leaves = [leaf for leaf in region.labels if leaf in region.tests]
-    tests: dict[Node, str] = {}
-    for leaf, test in zip(leaves, sized([(region.tests[leaf], 1) for leaf in leaves]), strict=True):
-        if test is not expr.FALSE:
-            tests.setdefault(test, ascii_text(region.labels[leaf])[:_LONGEST_LABEL] or " ")
-    return tests
 
 
 def grouped(op: str, operands: Sequence[Node], like: Node) -> Node:
@@ -252,15 +198,20 @@ def _without_false_loops(circuit: Circuit) -> Circuit:
 
 
 class _Namer:
-    """Moves deep, shared or unsliceable subexpressions to wires named after what they feed."""
+    """Moves deep, shared or unsliceable subexpressions to wires named after what they feed.
+
+    A kept equation stays as it is: it may be the copy of another on purpose.
+    """
 
     def __init__(self, circuit: Circuit, signals_only: bool) -> None:
         self._circuit, self._signals_only = circuit, signals_only
         self._names = _fresh_names(circuit)
         self._roots = roots(circuit)
-        order = expr.postorder(self._roots)
+        kept = [equation.keep for equation in circuit.equations]
+        free = [root for root, keep in zip_longest(self._roots, kept) if not keep]
+        order = expr.postorder(free)
         self._readers = Counter(arg for node in order for arg in node.args)
-        self._readers.update(self._roots)
+        self._readers.update(free)
         # `a | b | c` is written flat, so `a | b` is merged into its only reader.
         self._merged = {
             first
@@ -280,7 +231,7 @@ class _Namer:
         old, describe = self._circuit, _describer(self._circuit)
         for equation in old.equations:
             self._feeds = describe(equation.target)
-            value = self._equation(equation)
+            value = equation.value if equation.keep else self._equation(equation)
             self._equations.append(Equation(equation.target, value, *equation[2:]))
         values = [equation.value for equation in old.equations]
         for name, root in zip(self._clocked(), self._roots[len(values) :], strict=True):

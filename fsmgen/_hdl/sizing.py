@@ -114,7 +114,7 @@ def _size(node: Node, width: int, done: dict[Node, Node]) -> Node:
     if op == "slice":
         return _bits(fitted[0], node.param, width)
     if op == "cat":
-        return expr.cat(fitted)
+        return _joined(fitted)
     if op == "match":
         return _matches(fitted[0], *node.param)
     if op in ("any", "all", "parity") and fitted[0].width == 1:
@@ -122,6 +122,21 @@ def _size(node: Node, width: int, done: dict[Node, Node]) -> Node:
     if op in ("lt", "le", "gt", "ge") and _compared(node)[1]:
         fitted = tuple(_cast(arg, True) for arg in fitted)
     return make(op, fitted, width)
+
+
+def _joined(parts: Sequence[Node]) -> Node:
+    """A concatenation in which neighbouring constants, those of extensions too, are one."""
+    merged: list[Node] = []
+    for part in parts:
+        pieces = [part]
+        if part.op == "resize" and not (inner := part.args[0]).signed:
+            pieces = [inner, expr.const(0, part.width - inner.width)]
+        for piece in pieces:
+            if merged and merged[-1].op == piece.op == "const":
+                low = merged.pop()
+                piece = expr.const(piece.param << low.width | low.param, piece.width + low.width)
+            merged.append(piece)
+    return expr.cat(merged)
 
 
 def _folded(node: Node) -> Node:

@@ -6,7 +6,7 @@ from .._model.circuit import Circuit
 from .verilog import Dialect, Module
 
 # Only one process may write what an `always_ff` does, which rules out an `initial` block.
-_SYSTEMVERILOG = Dialect("logic", "logic", "int ", "always_ff", initialisers=True)
+_SYSTEMVERILOG = Dialect("logic", "logic", "int ", "logic ", "always_ff", initialisers=True)
 
 
 def systemverilog(circuit: Circuit) -> str:

@@ -10,9 +10,10 @@ from .._model import expr
 from .._model.circuit import Circuit, Equation, Memory, Register
 from .._model.expr import Node
 from .._model.names import Names
-from . import netlist
-from .layout import Text, around, assignment, flat, joined, line
-from .luts import truth_table
+from . import clocked, netlist, states
+from .clocked import Process
+from .layout import Arm, Statement, Text, around, assignment, flat, joined, line
+from .luts import table_digits, truth_table
 from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .verilog_expr import Expressions, literal
 from .verilog_lint import CPP_WORDS, has_constant_comparison, unread
@@ -23,11 +24,12 @@ class Dialect(NamedTuple):
     wire: str
     register: str
     index: str  # the type of a named bit position
+    constant: str  # that of a named value
     clocked: str
     initialisers: bool  # power-up values stand in declarations, not in an `initial` block
 
 
-_VERILOG = Dialect("wire", "reg", "", "always", initialisers=False)
+_VERILOG = Dialect("wire", "reg", "", "", "always", initialisers=False)
 
 _KEPT_WHOLE = '(* keep_hierarchy = "yes" *)'
 _LONGEST_CHAIN = 64
@@ -55,6 +57,7 @@ class Module:
         self.indices = netlist.indices(circuit, self.bit_names)
         self.expressions = Expressions(self.names, self.indices)
         self.registers = {register.signal.param: register for register in circuit.registers}
+        self.initial = states.initial_constants(circuit)
         self.power_up = bool(circuit.clocking and circuit.clocking.power_up)
         self.luts: dict[int, str] = {}  # the helper module for each number of inputs
 
@@ -63,15 +66,15 @@ class Module:
 
     def text(self) -> str:
         circuit = self.circuit
-        shown = [netlist.state_labels(region) for region in circuit.regions]
+        shown = states.labels(circuit)
         body = paragraphs(
             *self.parameters(),
             self.declarations(),
             *equation_paragraphs(circuit, "//", 2, self.equation),
             self.initial_values(),
-            *(self.register(register) for register in circuit.registers),
+            *map(self.process, clocked.processes(circuit)),
             *(self.memory(memory) for memory in circuit.memories),
-            self.sink(unread(circuit, (test for states in shown for test in states))),
+            self.sink(unread(circuit, (test for labels in shown for test in labels))),
             self.state_names(shown),
         )
         if has_constant_comparison(circuit):
@@ -82,9 +85,9 @@ class Module:
 
     def ports(self) -> list[str]:
         ports, rows = self.circuit.all_ports, []
-        clocked = {*self.registers, *(memory.read_data.param for memory in self.circuit.memories)}
+        stored = {*self.registers, *(memory.read_data.param for memory in self.circuit.memories)}
         for port in ports:
-            kind = self.dialect.register if port.name in clocked else self.dialect.wire
+            kind = self.dialect.register if port.name in stored else self.dialect.wire
             direction = "input " if port.direction == "in" else "output"
             shape = _shape(port.width, port.signed, port.vector)
             rows.append((f"{direction} {kind}", shape, self.declared(port.name)))
@@ -105,9 +108,9 @@ class Module:
 
     def attributes(self, name: str) -> list[str]:
         register = self.registers.get(name)
-        pairs = netlist.attributes(register).items() if register else ()
-        found = [f'{attribute} = "{value}"' for attribute, value in pairs]
-        return [f"  (* {', '.join(found)} *)"] if found else []
+        groups = clocked.attributes(register) if register else ()
+        pairs = [[f'{key} = "{value}"' for key, value in group.items()] for group in groups]
+        return [f"  (* {', '.join(group)} *)" for group in pairs]
 
     def parameters(self) -> Iterator[list[str]]:
         for region, names in zip(self.circuit.regions, self.bit_names, strict=True):
@@ -127,20 +130,18 @@ class Module:
         for signal, value in constants:
             shape = _shape(signal.width, signal.signed, vector=True)
             bits = literal(expr.wrap(value, signal.width), signal.width, signal.width in codes)
-            lines.append(
-                assignment(
-                    2, f"localparam {shape} {self.names[signal.param]:{room}}", "=", bits, ";"
-                )
-            )
+            name = f"{self.dialect.constant}{shape} {self.names[signal.param]:{room}}"
+            lines.append(assignment(2, f"localparam {name}", "=", bits, ";"))
         yield lines
 
     def declarations(self) -> list[str]:
         circuit, dialect = self.circuit, self.dialect
-        clocked = [r.signal for r in circuit.registers] + [m.read_data for m in circuit.memories]
-        kinds = {s: dialect.register for s in clocked if s.param not in self.port_names}
+        stored = [r.signal for r in circuit.registers] + [m.read_data for m in circuit.memories]
+        kinds = {s: dialect.register for s in stored if s.param not in self.port_names}
         kinds |= dict.fromkeys(netlist.wires(circuit), dialect.wire)
         rows = [
-            (kind, _shape(s.width, s.signed), self.declared(s.param)) for s, kind in kinds.items()
+            (kind, _shape(s.width, s.signed, bool(self.indices.get(s))), self.declared(s.param))
+            for s, kind in kinds.items()
         ]
         for memory in circuit.memories:
             words = f"{self.names[memory.name]} [0:{memory.depth - 1}]"
@@ -157,7 +158,7 @@ class Module:
 
     def assign(self, equation: Equation) -> str:
         target = flat(self.expressions.text(equation.target))
-        return assignment(2, f"assign {target}", "=", self.expressions.text(equation.value), ";")
+        return assignment(2, f"assign {target}", "=", self.expressions.value(equation.value), ";")
 
     def kept(self, equation: Equation) -> str:
         bits, table = truth_table(equation.value)
@@ -166,9 +167,9 @@ class Module:
         target = flat(self.expressions.text(equation.target))
         if len(bits) not in self.luts:
             self.luts[len(bits)] = self.fresh(f"{self.module}_lut{len(bits)}")
-        rows = 1 << len(bits)
+        digits = f"{1 << len(bits)}'h{table_digits(table, len(bits))}"
         instance = self.fresh(f"{target}_lut")
-        head = f"{self.luts[len(bits)]} #({rows}'h{table:0{rows // 4}X}) {instance} ("
+        head = f"{self.luts[len(bits)]} #({digits}) {instance} ("
         inputs = joined(",", [self.expressions.text(bit) for bit in reversed(bits)], ".in({", "})")
         return line(2, head, joined(",", [f".out({target})", inputs]), ");")
 
@@ -190,10 +191,10 @@ class Module:
     def init(self, register: Register, named: bool = True) -> Text:
         """A register's first value; for a state register, by the state's name."""
         signal, indices = register.signal, self.indices.get(register.signal, ())
-        if named and (lone := netlist.lone_bit(register)) and lone[0] < len(indices):
+        if named and (lone := clocked.lone_bit(register)) and lone[0] < len(indices):
             bit = f"{signal.width}'d1 << {indices[lone[0]]}"
             return bit if lone[1] else f"~({bit})"
-        if named and (constant := netlist.initial_constant(self.circuit, register)):
+        if named and (constant := self.initial.get(signal)):
             return self.names[constant.param]
         return literal(expr.wrap(register.init, signal.width), signal.width, register.is_state)
 
@@ -205,29 +206,31 @@ class Module:
         ]
         return ["  // Power-up values", "  initial begin", *lines, "  end"]
 
-    def register(self, register: Register) -> list[str]:
-        clocking = self.circuit.clocking
+    def process(self, process: Process) -> list[str]:
+        clocking, expressions, first = self.circuit.clocking, self.expressions, process.registers[0]
         assert clocking
         events = f"posedge {self.names[clocking.clock]}"
-        cases, rest = netlist.updates(register)
-        arms: list[tuple[Text | None, Text | list[str]]] = [
-            (self.expressions.text(select), self.expressions.text(value)) for select, value in cases
+        names = [self.names[register.signal.param] for register in process.registers]
+        arms: list[Arm] = [
+            (
+                condition and expressions.text(condition),
+                list(zip(names, map(expressions.value, values), strict=True)),
+            )
+            for condition, values in process.arms
         ]
-        if rest:
-            arms.append((None, self.expressions.text(rest)))
-        name = self.names[register.signal.param]
-        if clocking.enable and not register.ignores_enable:
-            arms = [(self.names[clocking.enable], _arms(6, name, arms) if cases else arms[0][1])]
+        if clocking.enable and not first.ignores_enable:
+            arms = [(self.names[clocking.enable], arms[0][1] if arms[0][0] is None else [arms])]
         if clocking.reset:
             reset = self.names[clocking.reset]
-            arms.insert(0, ("!" * clocking.reset_active_low + reset, self.init(register)))
+            values = list(zip(names, map(self.init, process.registers), strict=True))
+            arms.insert(0, ("!" * clocking.reset_active_low + reset, values))
             if clocking.reset_kind == "async":
                 events += f" or {'negedge' if clocking.reset_active_low else 'posedge'} {reset}"
         return [
-            *comment("//", register.comment, 2),
-            *(["  (* keep *)"] if register.preserve else ()),  # Yosys marks the flip-flops by this
+            *comment("//", first.comment, 2),
+            *(["  (* keep *)"] if first.preserve else ()),  # Yosys marks the flip-flops by this
             f"  {self.dialect.clocked} @({events}) begin",
-            *_arms(4, name, arms),
+            *_statement(4, arms),
             "  end",
         ]
 
@@ -236,14 +239,12 @@ class Module:
         assert clocking
         name, word = self.names[memory.name], self.fresh(f"{memory.name}_word")
         data, zero = self.names[memory.read_data.param], flat(literal(0, memory.read_data.width))
-        indent = 6 if clocking.enable else 4
         target = f"{name}[{flat(text(memory.write_address))}]"
-        ports = [
-            *_arms(indent, target, [(text(memory.write_enable), text(memory.write_data))]),
-            assignment(indent, data, "<=", around(f"{name}[", text(memory.read_address), "]"), ";"),
+        ports: list[Statement] = [
+            [(text(memory.write_enable), [(target, text(memory.write_data))])],
+            (data, around(f"{name}[", text(memory.read_address), "]")),
         ]
-        if clocking.enable:
-            ports = [f"    if ({self.names[clocking.enable]}) begin", *ports, "    end"]
+        enable = self.names[clocking.enable] if clocking.enable else None
         return [
             *comment("//", memory.comment, 2),
             f"  integer {word};",
@@ -255,7 +256,7 @@ class Module:
             "`endif",
             "  end",
             f"  always @(posedge {self.names[clocking.clock]}) begin",  # `always_ff` bars `initial`
-            *ports,
+            *_statement(4, [(enable, ports)]),
             "  end",
         ]
 
@@ -270,10 +271,10 @@ class Module:
 
     def state_names(self, shown: Sequence[dict[Node, str]]) -> list[str]:
         lines, names = [], []
-        for region, states in zip(self.circuit.regions, shown, strict=True):
-            if states:
+        for region, labels in zip(self.circuit.regions, shown, strict=True):
+            if labels:
                 names.append(self.fresh(f"{region.signal.param}_name"))
-                value = _label_of(states)
+                value = _label_of(labels)
                 target = f"wire [{value.width - 1}:0] {names[-1]}"
                 lines.append(assignment(2, target, "=", self.expressions.text(value), ";"))
         if not names:
@@ -292,10 +293,10 @@ class Module:
         ]
 
 
-def _label_of(states: dict[Node, str]) -> Node:
+def _label_of(labels: dict[Node, str]) -> Node:
     """The label whose test holds. Many are chosen in several chains, as parsers limit depth."""
-    width = 8 * max(map(len, states.values()))
-    cases = [(test, expr.make("string", (), width, False, label)) for test, label in states.items()]
+    width = 8 * max(map(len, labels.values()))
+    cases = [(test, expr.make("string", (), width, False, label)) for test, label in labels.items()]
     several = len(cases) > _LONGEST_CHAIN
     chains = []
     for start in range(0, len(cases), _LONGEST_CHAIN):
@@ -306,21 +307,20 @@ def _label_of(states: dict[Node, str]) -> Node:
     return netlist.grouped("or", chains, chains[0]) if several else chains[0]
 
 
-def _arms(
-    indent: int, target: str, arms: Sequence[tuple[Text | None, Text | list[str]]]
-) -> list[str]:
-    """An if / else if / else chain, each arm a value for `target` or a block of lines."""
+def _statement(indent: int, statement: Statement) -> list[str]:
+    if isinstance(statement, tuple):
+        return [assignment(indent, statement[0], "<=", statement[1], ";")]
+    if statement[0][0] is None:
+        return [text for inner in statement[0][1] for text in _statement(indent, inner)]
     lines = []
-    for index, (condition, value) in enumerate(arms):
-        words = ["else"] * (index > 0) + ["if ("] * (condition is not None)
-        head = line(indent, " ".join(words), condition or "", ")" * (condition is not None))
-        if isinstance(value, list):
-            lines += [f"{head} begin", *value, " " * indent + "end"]
-        elif words:
-            lines += [head, assignment(indent + 2, target, "<=", value, ";")]
-        else:
-            lines.append(assignment(indent, target, "<=", value, ";"))
-    return lines
+    blocks = any(len(body) > 1 or isinstance(body[0], list) for _, body in statement)
+    for index, (condition, body) in enumerate(statement):
+        words = ["end"] * (blocks and index > 0) + ["else"] * (index > 0)
+        words += ["if ("] * (condition is not None)
+        tail = ")" * (condition is not None) + " begin" * blocks
+        lines.append(line(indent, " ".join(words), condition or "", tail))
+        lines += [text for inner in body for text in _statement(indent + 2, inner)]
+    return lines + [" " * indent + "end"] * blocks
 
 
 def _shape(width: int, signed: bool, vector: bool = False) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from .._model import expr
-from .._model.expr import BITWISE, Node
+from .._model.expr import BITWISE, COMPARISONS, Node
 from .layout import Text, around, joined
 from .netlist import branches, is_pattern, uncast
 from .sizing import is_cast
@@ -44,6 +44,8 @@ class Expressions:
 
     def text(self, node: Node) -> Text:
         op, args = node.op, node.args
+        if op == "signal" and node.width == 1 and self._indices.get(node):
+            return self._slice(node, 0, 1)
         if op == "signal":
             return self._names[node.param]
         if op == "slice":
@@ -66,6 +68,10 @@ class Expressions:
             return self._resize(node)
         return self._infix(node)
 
+    def value(self, node: Node) -> Text:
+        """The right side of an assignment, where a bare `==` or `<=` would be hard to see."""
+        return self.operand(node) if node.op in COMPARISONS else self.text(node)
+
     def operand(self, node: Node) -> Text:
         """The text, in brackets unless it binds tighter than any operator."""
         text = self._operands.get(node)
@@ -86,7 +92,7 @@ class Expressions:
 
     def _slice(self, signal: Node, low: int, width: int) -> str:
         name = self._names[signal.param]
-        if signal.width == 1:
+        if signal.width == 1 and not self._indices.get(signal):
             return name
         if width > 1:
             return f"{name}[{low + width - 1}:{low}]"
@@ -95,7 +101,8 @@ class Expressions:
 
     def _infix(self, node: Node) -> Text:
         op, args = node.op, node.args
-        items = [self.operand(arg) for arg in args]
+        chained = op in ("add", "sub") and args[0].op in ("add", "sub")
+        items = [(self.text if chained else self.operand)(args[0]), *map(self.operand, args[1:])]
         last = args[-1]
         if op in ("shl", "shr") and last.op == "const":
             items[1] = str(last.param)
@@ -105,8 +112,6 @@ class Expressions:
             return joined(">>>", items, "$unsigned(", ")")
         if op in _ORDERINGS and not last.signed and all(map(_reads_signed, args)):
             items = [around("$unsigned(", self.text(arg), ")") for arg in args]
-        if op in ("add", "sub") and args[0].op in ("add", "sub"):
-            items[0] = self.text(args[0])
         return joined(_INFIX[op], items)
 
     def _concatenation(self, parts: Sequence[Node]) -> Text:
@@ -116,8 +121,11 @@ class Expressions:
                 runs[-1] = (part, runs[-1][1] + 1)
             else:
                 runs.append((part, 1))
-        items = [_repeated(self.text(part), count) for part, count in runs]
+        items = [_repeated(self._part(part), count) for part, count in runs]
         return items[0] if len(items) == 1 else joined(",", items, "{", "}")
+
+    def _part(self, node: Node) -> Text:
+        return literal(node.param, node.width, True) if node.op == "const" else self.operand(node)
 
     def _resize(self, node: Node) -> Text:
         value = node.args[0]

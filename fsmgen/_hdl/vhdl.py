@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from .._model.circuit import Circuit, Equation, Memory, Register, StateCodes
-from .._model.expr import TRUE, Node
-from . import netlist
-from .layout import Text, around, assignment, flat, joined, line
+from .._model.expr import TRUE, Node, const
+from . import clocked, netlist, states
+from .clocked import Process
+from .layout import Arm, Statement, around, assignment, flat, joined, line
+from .luts import table_digits, truth_table
 from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .vhdl_expr import Expressions, bit_string
 from .vhdl_names import plain, vhdl_names
@@ -25,19 +27,21 @@ class _Entity:
         self.circuit = circuit
         self.entity, self.names, self.taken = vhdl_names(circuit)
         self.port_names = {port.name: self.names[port.name] for port in circuit.all_ports}
-        self.clocked = [r.signal for r in circuit.registers] + [
+        self.stored = [r.signal for r in circuit.registers] + [
             m.read_data for m in circuit.memories
         ]
         # A port can carry neither attributes nor, for every tool, a power-up value.
-        self.driving = [signal for signal in self.clocked if signal.param in self.port_names]
+        self.driving = [signal for signal in self.stored if signal.param in self.port_names]
         for signal in self.driving:
             self.names[signal.param] = self.fresh(f"{signal.param}_reg")
         self.vector_ports = {port.name for port in circuit.ports if port.width > 1 or port.vector}
         self.plain_vectors = self.vector_ports - {signal.param for signal in self.driving}
         self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
         self.indices = netlist.indices(circuit, self.bit_names)
+        self.initial = states.initial_constants(circuit)
+        self.luts: dict[int, str] = {}  # the helper entity for each number of inputs
         varying = {port.name for port in circuit.all_ports if port.direction == "in"}
-        varying |= {signal.param for signal in self.clocked}
+        varying |= {signal.param for signal in self.stored}
         self.expressions = Expressions(
             self.names, self.indices, self.plain_vectors, varying, self.fresh
         )
@@ -47,10 +51,14 @@ class _Entity:
 
     def text(self) -> str:
         circuit = self.circuit
-        shown = [self.state_name(region) for region in circuit.regions if region.tests]
+        shown = [
+            self.state_name(region, labels)
+            for region, labels in zip(circuit.regions, states.labels(circuit), strict=True)
+            if labels
+        ]
         statements = paragraphs(
-            *equation_paragraphs(circuit, "--", 2, self.assign),
-            *(self.register(register) for register in circuit.registers),
+            *equation_paragraphs(circuit, "--", 2, self.equation),
+            *map(self.process, clocked.processes(circuit)),
             *(self.memory(memory) for memory in circuit.memories),
             [self.drive(signal) for signal in self.driving],
             _simulation_only([statement for _, statement in shown]),
@@ -64,7 +72,8 @@ class _Entity:
         )
         architecture = [f"architecture rtl of {self.entity} is", *declarations, "begin"]
         body = [*architecture, *statements, "end architecture;"]
-        return "\n".join([*paragraphs(header(circuit, "--"), _LIBRARIES, self.ports(), body), ""])
+        units = [*self.lut_entities(), _LIBRARIES, self.ports(), body]
+        return "\n".join([*paragraphs(header(circuit, "--"), *units), ""])
 
     def ports(self) -> list[str]:
         ports, room = self.circuit.all_ports, name_column(self.port_names.values())
@@ -96,7 +105,7 @@ class _Entity:
         first = {memory.read_data: _literal(0, memory.read_data) for memory in circuit.memories}
         if circuit.clocking and circuit.clocking.power_up:
             first |= {register.signal: self.init(register) for register in circuit.registers}
-        declared = [*self.clocked, *netlist.wires(circuit)]
+        declared = [*self.stored, *netlist.wires(circuit)]
         room = name_column(self.names[signal.param] for signal in declared)
         for signal in declared:
             value = f" := {first[signal]}" if signal in first else ""
@@ -112,11 +121,8 @@ class _Entity:
     def attributes(self) -> list[str]:
         holders: dict[tuple[str, str], dict[str, None]] = {}
         for register in self.circuit.registers:
-            for pair in netlist.attributes(register).items():
+            for pair in (pair for group in clocked.attributes(register) for pair in group.items()):
                 holders.setdefault(pair, {})[self.names[register.signal.param]] = None
-        for equation in self.circuit.equations:
-            if equation.keep and (name := equation.signal.param) not in self.port_names:
-                holders.setdefault(("keep", "true"), {})[self.names[name]] = None
         lines = []
         for (attribute, value), names in holders.items():
             kind, value = (
@@ -125,6 +131,45 @@ class _Entity:
             lines.append(f"  attribute {attribute} : {kind};")
             lines += [f"  attribute {attribute} of {name} : signal is {value};" for name in names]
         return lines
+
+    def equation(self, equation: Equation) -> str:
+        return self.kept(equation) if equation.keep else self.assign(equation)
+
+    def kept(self, equation: Equation) -> str:
+        bits, table = truth_table(equation.value)
+        if not bits:
+            return self.assign(equation)
+        place = self.expressions.place
+        if len(bits) not in self.luts:
+            self.luts[len(bits)] = self.fresh(f"{self.entity}_lut{len(bits)}")
+        target = place(equation.target)
+        digits = f'{1 << len(bits)}x"{table_digits(table, len(bits))}"'
+        head = f"{self.fresh(f'{target}_lut')} : entity work.{self.luts[len(bits)]}"
+        ports = joined(",", [target, *map(place, reversed(bits))], "port map (", ")")
+        return f"  {head} generic map ({digits})\n{line(4, '', ports, ';')}"
+
+    def lut_entities(self) -> Iterator[list[str]]:
+        for inputs, name in sorted(self.luts.items()):
+            bits = [f"i{index}" for index in reversed(range(inputs))]
+            row = " & ".join(bits) if inputs > 1 else "0 => i0"
+            yield [
+                f"-- Any function of {inputs} bits, which synthesis leaves as one look-up table.",
+                *_LIBRARIES,
+            ]
+            yield [
+                f"entity {name} is",
+                f"  generic (TABLE : std_logic_vector({(1 << inputs) - 1} downto 0));",
+                f"  port (o : out std_logic; {', '.join(bits)} : in std_logic);",
+                "  attribute keep_hierarchy : string;",
+                f'  attribute keep_hierarchy of {name} : entity is "yes";',
+                "end entity;",
+            ]
+            yield [
+                f"architecture rtl of {name} is",
+                "begin",
+                f"  o <= TABLE(to_integer(unsigned'({row})));",
+                "end architecture;",
+            ]
 
     def assign(self, equation: Equation) -> str:
         expressions, plain_vector = self.expressions, equation.signal.param in self.plain_vectors
@@ -146,43 +191,46 @@ class _Entity:
     def init(self, register: Register) -> str:
         """A register's first value; for a state register, by the state's name."""
         indices = self.indices.get(register.signal, ())
-        if (lone := netlist.lone_bit(register)) and lone[0] < len(indices):
+        if (lone := clocked.lone_bit(register)) and lone[0] < len(indices):
             return f"({indices[lone[0]]} => '{lone[1]}', others => '{1 - lone[1]}')"
-        if constant := netlist.initial_constant(self.circuit, register):
+        if constant := self.initial.get(register.signal):
             return self.names[constant.param]
-        return _literal(register.init, register.signal)
+        if register.is_state:
+            return _literal(register.init, register.signal)
+        return flat(self.expressions.assigned(const(register.init, register.signal.width)))
 
-    def register(self, register: Register) -> list[str]:
-        clocking, expressions = self.circuit.clocking, self.expressions
+    def process(self, process: Process) -> list[str]:
+        clocking, expressions, first = self.circuit.clocking, self.expressions, process.registers[0]
         assert clocking
-        name, clock = self.names[register.signal.param], self.names[clocking.clock]
-        cases, rest = netlist.updates(register)
-        arms: list[_Arm] = [
-            (expressions.text(select), [(name, expressions.assigned(value))])
-            for select, value in cases
+        clock = self.names[clocking.clock]
+        names = [self.names[register.signal.param] for register in process.registers]
+        arms: list[Arm] = [
+            (
+                condition and expressions.text(condition),
+                list(zip(names, map(expressions.assigned, values), strict=True)),
+            )
+            for condition, values in process.arms
         ]
-        if rest:
-            arms.append((None, [(name, expressions.assigned(rest))]))
-        if clocking.enable and not register.ignores_enable:
+        if clocking.enable and not first.ignores_enable:
             arms = [(self.names[clocking.enable], [arms])]
         edge, sensitivity = f"rising_edge({clock})", clock
-        reset: list[_Arm] = []
+        reset: list[Arm] = []
         if clocking.reset:
             level = "not " * clocking.reset_active_low + self.names[clocking.reset]
-            reset = [(level, [(name, self.init(register))])]
+            reset = [(level, list(zip(names, map(self.init, process.registers), strict=True)))]
         if clocking.reset and clocking.reset_kind == "async":
             arms = [*reset, (edge, [arms])]
             sensitivity += f", {self.names[clocking.reset]}"
         else:
             arms = [(edge, [reset + arms])]
-        return _process(register.comment, sensitivity, arms)
+        return _process(first.comment, sensitivity, arms)
 
     def memory(self, memory: Memory) -> list[str]:
         clocking, expressions = self.circuit.clocking, self.expressions
         assert clocking
         name, clock = self.names[memory.name], self.names[clocking.clock]
         word = f"{name}({flat(expressions.index(memory.write_address))})"
-        ports: list[_Statement] = [
+        ports: list[Statement] = [
             [
                 (
                     expressions.text(memory.write_enable),
@@ -198,10 +246,10 @@ class _Entity:
             ports = [[(self.names[clocking.enable], ports)]]
         return _process(memory.comment, clock, [(f"rising_edge({clock})", ports)])
 
-    def state_name(self, region: StateCodes) -> tuple[str, str]:
+    def state_name(self, region: StateCodes, labels: dict[Node, str]) -> tuple[str, str]:
         """The declaration of a signal that shows the state's name, and its assignment."""
-        labels, name = netlist.state_labels(region), self.fresh(f"{region.signal.param}_name")
-        length = max(map(len, labels.values()), default=1)
+        name = self.fresh(f"{region.signal.param}_name")
+        length = max(map(len, labels.values()))
 
         def quoted(label: str) -> str:
             return '"' + label.ljust(length).replace('"', '""') + '"'
@@ -215,12 +263,7 @@ class _Entity:
         return f"  signal {name} : string(1 to {length});", assignment(2, name, "<=", value, ";")
 
 
-# An assignment is (target, value), and an `if` is a list of arms; an `else` has no condition.
-_Arm = tuple[Text | None, Sequence["_Statement"]]
-_Statement = tuple[str, Text] | list[_Arm]
-
-
-def _statement(indent: int, statement: _Statement) -> Iterator[str]:
+def _statement(indent: int, statement: Statement) -> Iterator[str]:
     if isinstance(statement, tuple):
         yield assignment(indent, statement[0], "<=", statement[1], ";")
         return
@@ -236,7 +279,7 @@ def _statement(indent: int, statement: _Statement) -> Iterator[str]:
         yield " " * indent + "end if;"
 
 
-def _process(note: str, sensitivity: str, arms: list[_Arm]) -> list[str]:
+def _process(note: str, sensitivity: str, arms: list[Arm]) -> list[str]:
     opening = [*comment("--", note, 2), f"  process ({sensitivity})", "  begin"]
     return [*opening, *_statement(4, arms), "  end process;"]
 

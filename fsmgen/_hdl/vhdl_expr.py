@@ -84,6 +84,8 @@ class Expressions:
             if self._is_plain_vector(node):
                 return self.place(node)
             return around("std_logic_vector(", self.text(node), ")")
+        if node.op == "cat" and len(node.args) <= GROUP:  # the target gives the type
+            return joined("&", [self._part(arg) for arg in reversed(node.args)])
         return self.text(node)
 
     def text(self, node: Node) -> Text:
@@ -112,7 +114,7 @@ class Expressions:
             helper = self._helper("choose" if node.width > 1 else "choose_bit")
             return _call(helper, *map(self.text, args))
         if op == "cat":
-            return _concatenation([self.operand(arg) for arg in reversed(args)])
+            return _concatenation([self._part(arg) for arg in reversed(args)])
         value = self._vector(args[0], args[0].signed)
         if op == "resize":
             result = _call("resize", value, str(node.width))
@@ -170,6 +172,12 @@ class Expressions:
             if side.op == "signal" and side.param in self._varying:
                 return False
         return True
+
+    def _part(self, node: Node) -> Text:
+        """An operand of `&`, whose result gives a literal its type."""
+        if node.op != "const":
+            return self.operand(node)
+        return bit_string(node.param, node.width) if node.width > 1 else f"'{node.param & 1}'"
 
     def _primary(self, node: Node) -> Text:
         text = self.operand(node)

@@ -22,7 +22,7 @@ rol ror select sequence severity shared signal sla sll sra srl strong subtype th
 unaffected units until use variable view vmode vpkg vprop vunit wait when while with xnor xor
 ieee std work std_logic_1164 numeric_std std_logic std_logic_vector unsigned signed natural string
 boolean true resize shift_left shift_right to_integer to_unsigned to_signed rising_edge
-fsm_encoding syn_encoding syn_preserve keep preserve rtl
+fsm_encoding syn_encoding syn_preserve keep keep_hierarchy preserve rtl
 """
 RESERVED = frozenset(_RESERVED.split())
 _BASIC = re.compile(r"[A-Za-z](_?[A-Za-z0-9])*")

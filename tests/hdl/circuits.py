@@ -62,7 +62,9 @@ def random_expressions(seed, count=60):
                 lambda: expr.part(a, low, rng.randint(1, a.width - low)),
                 lambda: expr.cat([a, *[value(depth)] * rng.randint(1, 2)]),
                 lambda: expr.mux(value(depth), a, value(depth)),
-                lambda: expr.resize(a, rng.choice([1, a.width, low + 1, a.width + 3]), rng.random() < 0.5),
+                lambda: expr.resize(
+                    a, rng.choice([1, a.width, low + 1, a.width + 3]), rng.random() < 0.5
+                ),
             ]
         )()
         made.append(node if node.width <= 100 else a if a.width <= 100 else inputs[0])

@@ -38,7 +38,10 @@ def case(design, *, cycles=60, longest=400, **options):
 
 def disagreements(language, cases, folder, edit=lambda text: text):
     """The first wrong output of each circuit that has one. `edit` may break the source."""
-    cases = [Case(replace(c.circuit, name=f"{c.circuit.name}_{n}"), c.cycles) for n, c in enumerate(cases)]
+    cases = [
+        Case(replace(c.circuit, name=f"{c.circuit.name}_{n}"), c.cycles)
+        for n, c in enumerate(cases)
+    ]
     if language in ("amaranth", "component"):
         responses = [_amaranth(language, c, edit) for c in cases]
     else:
@@ -55,7 +58,9 @@ def disagreements(language, cases, folder, edit=lambda text: text):
 
 def _first_wrong(case, responses):
     assert len(responses) == len(case.cycles) > 0
-    for cycle, ((stimulus, expected, care), bits) in enumerate(zip(case.cycles, responses, strict=True)):
+    for cycle, ((stimulus, expected, care), bits) in enumerate(
+        zip(case.cycles, responses, strict=True)
+    ):
         for port, low in fields(response_ports(case.circuit)):
             found = bits[::-1][low : low + port.width][::-1]
             mask = care >> low & (1 << port.width) - 1
@@ -143,7 +148,19 @@ end block;"""
         f"entity bench is end; architecture all_cases of bench is begin {''.join(blocks)} end;"
     )
     (folder / "circuits.vhd").write_text(source + _all_in_one(cases, part))
-    run("ghdl", ["--synth", "--std=08", "--out=none", "-fno-caret-diagnostics", "circuits.vhd", "-e", "top"], cwd=folder)
+    run(
+        "ghdl",
+        [
+            "--synth",
+            "--std=08",
+            "--out=none",
+            "-fno-caret-diagnostics",
+            "circuits.vhd",
+            "-e",
+            "top",
+        ],
+        cwd=folder,
+    )
     arguments = ["-c", "--std=08", "all.vhd", "-r", "bench", "--ieee-asserts=disable"]
     return run("ghdl", arguments, cwd=folder).output
 
@@ -168,13 +185,18 @@ def load_component(source):
     """The component that Amaranth source defines."""
     namespace = {}
     exec(compile(source.encode(), "generated.py", "exec"), namespace)
-    (kind,) = (v for v in namespace.values() if isinstance(v, type) and issubclass(v, wiring.Component))
+    *_, kind = namespace.values()
+    assert issubclass(kind, wiring.Component)
     return kind()
 
 
 def _amaranth(language, case, edit):
     circuit, clocking, responses = case.circuit, case.circuit.clocking, []
-    dut = component(circuit) if language == "component" else load_component(edit(emit(language, circuit, None)))
+    dut = (
+        component(circuit)
+        if language == "component"
+        else load_component(edit(emit(language, circuit, None)))
+    )
     ports = {name: getattr(dut, attribute) for name, attribute in attribute_names(circuit).items()}
     m = Module()
     m.domains.sync = sync = ClockDomain()

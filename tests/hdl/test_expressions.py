@@ -28,11 +28,18 @@ def chains(length):
     for n in range(length):
         flat = expr.apply("xor", flat, bit(n))
         mixed = expr.apply(("add", "xor", "sub")[n % 3], mixed, expr.cat([bit(n), bit(n + 1)]))
-        choice = expr.mux(expr.apply("and", bit(n), bit(7 * n + 1), bit(11 * n + 2)), expr.const(n % 256, 8), choice)
+        choice = expr.mux(
+            expr.apply("and", bit(n), bit(7 * n + 1), bit(11 * n + 2)),
+            expr.const(n % 256, 8),
+            choice,
+        )
         total = expr.apply("add", total, bit(n))
     terms = [expr.apply("and", *(bit(n * k + k) for k in range(1, 12))) for n in range(length)]
     values = [flat, mixed, choice, total, expr.apply("or", *terms), expr.cat(terms)]
-    outputs = [(expr.signal(f"y{n}", min(v.width, 8) if n < 5 else v.width), v) for n, v in enumerate(values)]
+    outputs = [
+        (expr.signal(f"y{n}", min(v.width, 8) if n < 5 else v.width), v)
+        for n, v in enumerate(values)
+    ]
     return combinational([a, wide], outputs, cycles=3, name="chains")
 
 
@@ -40,7 +47,9 @@ def doubling():
     """Written out in full, this would have 2 ** 60 operands."""
     value = a
     for n in range(60):
-        value = expr.resize(expr.apply("add", expr.apply("shr", value, expr.const(1 + n % 3)), value), 8)
+        value = expr.resize(
+            expr.apply("add", expr.apply("shr", value, expr.const(1 + n % 3)), value), 8
+        )
     return combinational([a], [(expr.signal("y", 8), value)], name="doubling")
 
 
@@ -60,7 +69,9 @@ def test_sizing_keeps_every_value():
         circuit, cycles = random_expressions(seed)
         pairs = [(e.value, e.target.width) for e in circuit.equations]
         exact = sized(pairs)
-        assert [(node.width, node.signed) for node in exact] == [(width, False) for _, width in pairs]
+        assert [(node.width, node.signed) for node in exact] == [
+            (width, False) for _, width in pairs
+        ]
         inputs = [expr.signal(p.name, p.width, p.signed) for p in stimulus_ports(circuit)]
         for stimulus, _, _ in cycles[:4]:
             levels = unpack(stimulus_ports(circuit), stimulus)
@@ -139,7 +150,9 @@ def test_a_constant_comparison_alone_gets_a_waiver(tmp_path):
     constant = combinational([a], [(y, expr.apply("ge", a, expr.const(0)))]).circuit
     assert "lint_off" not in verilog(sensible)
     assert lint([constant], tmp_path) == []
-    assert "UNSIGNED" in lint([constant], tmp_path, edit=lambda t: t.replace("lint_off", "lint_on"))[0]
+    assert (
+        "UNSIGNED" in lint([constant], tmp_path, edit=lambda t: t.replace("lint_off", "lint_on"))[0]
+    )
 
 
 @pytest.mark.parametrize("language", [*LANGUAGES, "lint"])
@@ -147,7 +160,11 @@ def test_bits_of_a_vector_may_feed_each_other(language, tmp_path):
     y, running, equations = expr.signal("y", 8), [expr.part(a, 0)], []
     for n in range(1, 8):
         running.append(expr.apply("xor", running[-1], expr.part(a, n)))
-        below = expr.part(expr.part(y, 0, n), n - 1) if n % 2 else expr.apply("parity", expr.part(a, 0, n))
+        below = (
+            expr.part(expr.part(y, 0, n), n - 1)
+            if n % 2
+            else expr.apply("parity", expr.part(a, 0, n))
+        )
         equations.append(Equation(expr.part(y, n), expr.apply("xor", below, expr.part(a, n))))
     case = combinational([a], [(y, expr.cat(running))])
     circuit = replace(case.circuit, equations=(Equation(expr.part(y, 0), running[0]), *equations))
