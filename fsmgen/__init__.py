@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from ._prove import prove as prove
     from ._measure.compare import compare as compare
     from ._sim.simulate import simulate as simulate
+    from ._tune.tuner import tune as tune
 
 _EXPORTS = {
     "Cat": "_front.values",
@@ -54,6 +55,7 @@ _EXPORTS = {
     "load": "_front.load",
     "prove": "_prove",
     "simulate": "_sim.simulate",
+    "tune": "_tune.tuner",
 }
 
 if not TYPE_CHECKING:

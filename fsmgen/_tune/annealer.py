@@ -39,7 +39,13 @@ class Annealer:
     """`depth` is the number of LUT levels to aim at, or None to ignore timing."""
 
     def __init__(
-        self, table: Table, start: Netlist, depth: int | None, lut_size: int, costs: Costs, seed: int
+        self,
+        table: Table,
+        start: Netlist,
+        depth: int | None,
+        lut_size: int,
+        costs: Costs,
+        seed: int,
     ) -> None:
         self.table, self.depth = table, depth
         size = start.first_lut + len(start.luts) + len(start.flops) + len(start.outputs)
@@ -87,7 +93,9 @@ class Annealer:
         s["first_sample"][:states] = np.searchsorted(s["state_of"][: len(samples)], range(states))
         self._bits[layout.ZERO, 0] = -1
         self._nodes["kind"][: 1 + len(self.table.arrivals)] = INPUT
-        fixed, high = (_columns([x.cube[i] for x in samples], len(self.table.arrivals)) for i in (0, 1))
+        fixed, high = (
+            _columns([x.cube[i] for x in samples], len(self.table.arrivals)) for i in (0, 1)
+        )
         for i, arrival in enumerate(self.table.arrivals):
             self._put(1 + i, fixed[i] & ~high[i], high[i])
             node = self._nodes[1 + i]
@@ -147,7 +155,10 @@ class Annealer:
 
         return Netlist(
             inputs,
-            [Flop(lut(partners[n]), surely(n, 1), surely(n, 0), int(nodes["level"][n])) for n in flops],
+            [
+                Flop(lut(partners[n]), surely(n, 1), surely(n, 0), int(nodes["level"][n]))
+                for n in flops
+            ],
             [lut(n) for n in luts],
             [lut(n) for n in outputs],
         )

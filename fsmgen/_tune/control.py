@@ -7,71 +7,32 @@ A *sink* is a bit that they give to an output or to the data path.
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from .._model import expr
 from .._model.boolean import all_of, any_of, choose, invert
-from .._model.circuit import Circuit, StateCodes
+from .._model.circuit import Circuit
 from .._model.expr import FALSE, TRUE, Node
+from .inline import Inliner
 
 _WIRING = ("slice", "cat", "resize")
 _TESTS = ("eq", "ne", "match", "any", "all")
-
-
-class Inliner:
-    """Rewrites expressions so that they read only inputs and registers."""
-
-    def __init__(self, circuit: Circuit) -> None:
-        self._pieces: dict[Node, list[tuple[int, Node]]] = {}
-        self._done = {
-            signal: expr.const(value, signal.width, signal.signed)
-            for signal, value in circuit.constants
-        }
-        for equation in circuit.equations:
-            target, value = equation.target, self(equation.value)
-            if target.op == "slice":
-                piece = target.param, expr.resize(value, target.width)
-                self._pieces.setdefault(equation.signal, []).append(piece)
-            else:
-                self._done[target] = expr.resize(value, target.width, target.signed)
-
-    def __call__(self, root: Node) -> Node:
-        done = self._done
-        for node in expr.postorder([root], done):
-            if node.op == "slice" and node.args[0] in self._pieces:
-                done[node] = self._part(node.args[0], node.param, node.width)
-            elif node not in self._pieces:
-                done[node] = expr.with_args(node, tuple(map(self._whole, node.args)))
-        return self._whole(root)
-
-    def _whole(self, node: Node) -> Node:
-        if node not in self._done:
-            self._done[node] = expr.resize(self._part(node, 0, node.width), node.width, node.signed)
-        return self._done[node]
-
-    def _part(self, signal: Node, low: int, width: int) -> Node:
-        pieces, parts, end = self._pieces[signal], [], low + width
-        pieces.sort(key=lambda piece: piece[0])
-        while low < end:
-            start, value = pieces[bisect_right(pieces, low, key=lambda piece: piece[0]) - 1]
-            parts.append(expr.part(value, low - start, min(end, start + value.width) - low))
-            low += parts[-1].width
-        return expr.cat(parts)
+_OPPOSITES = ("ne", "ge", "gt")
+_WIDEST_TEST = 8  # bits; a wider test stays whole, as one late input
+_WIDEST_COUNTER = 16
 
 
 class Control:
-    """The gates that read the registers of `regions`, as one-bit expressions.
+    """The gates that read the registers in `state`, as one-bit expressions.
 
-    A test of up to `widest` bits of a signal becomes gates. If `widest` is 0, each condition that
-    does not read the state is one atom.
+    With `words`, the multiplexers and counters that those steer become gates too.
     """
 
-    def __init__(self, circuit: Circuit, regions: Sequence[StateCodes], widest: int) -> None:
-        self.circuit, self.regions, self._widest = circuit, tuple(regions), widest
+    def __init__(self, circuit: Circuit, state: Sequence[Node], words: bool) -> None:
+        self.circuit, self.state, self._words = circuit, tuple(state), words
         self.inline = Inliner(circuit)
         by_signal = {register.signal: register for register in circuit.registers}
-        tuned = [by_signal.pop(region.signal) for region in regions]
+        tuned = [by_signal.pop(signal) for signal in state]
         self.other_registers = list(by_signal.values())
         self.ports = [
             expr.signal(p.name, p.width, p.signed) for p in circuit.ports if p.direction == "out"
@@ -94,6 +55,7 @@ class Control:
         for node in expr.postorder([*nexts, *self.roots], set(self.gates)):
             self._lower(node)
         self.next_bits = [bit for value in nexts for bit in self._bits(value)]
+        self.next_roots = self.roots[len(self.ports) :]  # those of `other_registers`
         self.atoms: list[Node] = []
         self.sinks: dict[Node, int] = {}  # each with the levels that the data path needs after it
         self._find_boundary()
@@ -101,6 +63,13 @@ class Control:
     def arrival(self, atom: Node) -> int:
         """A guess at the LUT levels that an atom takes."""
         return self._levels.get(atom, 0)
+
+    def values(self, code: int) -> dict[Node, int]:
+        """Each of the registers in `state`, given all their bits as one number."""
+        found = {}
+        for signal in self.state:
+            found[signal], code = expr.wrap(code, signal.width), code >> signal.width
+        return found
 
     def _bits(self, node: Node, width: int | None = None) -> list[Node]:
         if (bits := self.gates.get(node)) is None:
@@ -115,20 +84,27 @@ class Control:
         self._levels[node] += _delay(node)
         if node.op == "const":
             self.gates[node] = [TRUE if node.param >> i & 1 else FALSE for i in range(node.width)]
-        elif (stateful or self._widest) and node.args:
-            narrow = all(a in self.gates or a.width == 1 for a in node.args)
-            if bits := self._as_gates(node) if narrow or self._is_small_test(node) else None:
-                self.gates[node] = bits
+        elif node.args and self._is_simple(node) and (bits := self._as_gates(node)):
+            self.gates[node] = bits
+            if stateful:
+                self.stateful.add(node)
                 self._levels[node] = 1
-                if stateful:
-                    self.stateful.add(node)
 
-    def _is_small_test(self, node: Node) -> bool:
-        if node.op not in _TESTS or any(self._levels.get(a) for a in node.args):
-            return False
-        if node.op == "match":
-            return bool(node.param[0].bit_count() <= self._widest)
-        return sum(a.width for a in node.args if a.op != "const") <= self._widest
+    def _is_simple(self, node: Node) -> bool:
+        read = [arg for arg in node.args if arg.op != "const"]
+        if node.op in _OPPOSITES:
+            return True
+        if node.op in _TESTS:
+            if len(read) == 1 and read[0] in self.stateful and not self._words:
+                return True
+            bits = node.param[0].bit_count() if node.op == "match" else sum(a.width for a in read)
+            at_hand = all(a.width == 1 or not self._levels.get(a) for a in read)
+            return at_hand and bits <= _WIDEST_TEST
+        if node.op in ("add", "sub"):
+            return self._words and len(read) == 1 and node.width <= _WIDEST_COUNTER + 1
+        if node.op in _WIRING or self._words:
+            return True
+        return all(a.op == "const" or a.width == 1 for a in node.args)
 
     def _as_gates(self, node: Node) -> list[Node] | None:
         op, args, width = node.op, node.args, node.width
@@ -152,10 +128,19 @@ class Control:
             mask, value = node.param
             tested = ((i, bit) for i, bit in enumerate(self._bits(args[0])) if mask >> i & 1)
             return [all_of(bit if value >> i & 1 else _not(bit) for i, bit in tested)]
-        if op in ("eq", "ne"):
+        if op == "eq":
             both = (self._bits(a, max(a.width for a in args) + 1) for a in args)
             differ = any_of(map(_xor, zip(*both, strict=True)))
-            return [differ if op == "ne" else _not(differ)]
+            return [_not(differ)]
+        if op in _OPPOSITES:  # so that a test and its opposite are one atom
+            self._lower(opposite := invert(node))
+            return [_not(self._bits(opposite)[0])]
+        if op in ("shl", "shr") and args[1].op == "const":
+            if op == "shl":
+                return ([FALSE] * args[1].param + self._bits(args[0], width))[:width]
+            return self._bits(args[0], width + min(args[1].param, width))[-width:]
+        if op in ("add", "sub"):
+            return _sum(self._bits(args[0], width), self._bits(args[1], width), op == "sub")
         return None
 
     def _find_boundary(self) -> None:
@@ -199,8 +184,18 @@ def _xor(bits: Iterable[Node]) -> Node:
     return _not(value) if given.count(TRUE) % 2 else value
 
 
+def _sum(first: Sequence[Node], second: Sequence[Node], subtract: bool) -> list[Node]:
+    bits, carry = [], TRUE if subtract else FALSE
+    for a, b in zip(first, map(_not, second) if subtract else second, strict=True):
+        bits.append(_xor([a, b, carry]))
+        carry = any_of([all_of([a, b]), all_of([any_of([a, b]), carry])])
+    return bits
+
+
 def _delay(node: Node) -> int:
     if not node.args or node.op in (*_WIRING, "not"):
+        return 0
+    if node.op in ("shl", "shr") and node.args[1].op == "const":
         return 0
     if node.op in (*expr.BITWISE, "mux"):
         return 1

@@ -47,12 +47,14 @@ class _Row(NamedTuple):
     outputs: tuple[Function, ...]
 
 
-def explore(control: Control, check: Callable[[], None]) -> Table:
-    """`check` is called often, and may raise to end the work."""
+def explore(control: Control, is_legal: Callable[[int], bool], check: Callable[[], None]) -> Table:
+    """Atoms are free here, even those that exclude each other, so some arcs lead to illegal codes
+    and are left open. `check` is called often, and may raise to end the work.
+    """
     if len(control.atoms) > MAX_INPUTS:
         raise TooLarge(f"its control logic has over {MAX_INPUTS} inputs")
     try:
-        codes, rows = _merged(_reachable(control, check), check)
+        codes, rows = _merged(_reachable(control, is_legal, check), check)
         samples = _samples(rows, len(control.atoms), check)
     except DDMemoryError:
         raise TooLarge("its guards are too intricate") from None
@@ -61,13 +63,16 @@ def explore(control: Control, check: Callable[[], None]) -> Table:
     )
 
 
-def _reachable(control: Control, check: Callable[[], None]) -> dict[int, _Row]:
+def _reachable(
+    control: Control, is_legal: Callable[[int], bool], check: Callable[[], None]
+) -> dict[int, _Row]:
     manager = BCDDManager(1 << 20, 1 << 16, 1)
     true, false = manager.true(), manager.false()
     variables = [manager.var(number) for number in manager.add_vars(len(control.atoms))]
     at_zero = {expr.TRUE: true, expr.FALSE: false} | dict.fromkeys(control.state_bits, false)
     at_zero |= dict(zip(control.atoms, variables, strict=True))
     reads = {bit: 1 << i for i, bit in enumerate(control.state_bits)}
+    state_bits = set(reads)
     gates = expr.postorder([*control.next_bits, *control.sinks], at_zero)
 
     def gate(node: expr.Node, values: dict[expr.Node, Function]) -> Function:
@@ -86,13 +91,16 @@ def _reachable(control: Control, check: Callable[[], None]) -> dict[int, _Row]:
         values = dict(at_zero)
         for node, mask in reads.items():
             if mask & code:
-                values[node] = gate(node, values) if node.args and node.op != "slice" else true
+                values[node] = true if node in state_bits else gate(node, values)
         arcs = {0: true}
         for i, bit in enumerate(control.next_bits):
             if (high := values[bit]) != false:
                 halves = ((0, ~high), (1 << i, high))
                 split = ((c | b, guard & half) for c, guard in arcs.items() for b, half in halves)
                 arcs = {c: guard for c, guard in split if guard != false}
+                if len(arcs) > MAX_STATES:
+                    raise TooLarge(f"it has over {MAX_STATES:,} states")
+        arcs = {c: guard for c, guard in arcs.items() if c in seen or is_legal(c)}
         rows[code] = _Row(arcs, tuple(values[sink] for sink in control.sinks))
         pending += [target for target in arcs if target not in seen]
         seen.update(arcs)
@@ -110,7 +118,9 @@ def _merged(rows: dict[int, _Row], check: Callable[[], None]) -> tuple[list[list
         for code, row in rows.items():
             arcs: dict[int, Function] = {}
             for target, guard in row.arcs.items():
-                arcs[group[target]] = arcs[group[target]] | guard if group[target] in arcs else guard
+                arcs[group[target]] = (
+                    arcs[group[target]] | guard if group[target] in arcs else guard
+                )
             key = group[code], row.outputs, frozenset(arcs.items())
             classes.setdefault(key, ([], _Row(arcs, row.outputs)))[0].append(code)
         if len(classes) == count:
@@ -133,7 +143,9 @@ def _cubes(functions: Sequence[Function], most: int) -> list[tuple[Cube, int]] |
             if len(found) > most:
                 return None
             continue
-        both = [(i, (top == var and f.cofactors()) or (f, f)) for i, f, top in tops if top is not None]
+        both = [
+            (i, (top == var and f.cofactors()) or (f, f)) for i, f, top in tops if top is not None
+        ]
         for bit in (1, 0):
             halves = [(i, pair[1 - bit]) for i, pair in both]
             stack.append((mask | 1 << var, value | bit << var, ones, halves))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from .explore import Table
 from .netlist import Flop, Lut, Netlist
+from .problem import Problem
 
 # A literal is twice a signal's number, plus one if it is inverted. So 0 is low and 1 is high.
 Product = tuple[int, ...]
@@ -17,15 +18,24 @@ def one_hot(table: Table, lut_size: int) -> Netlist:
     return _Builder(table, [1 << state for state in range(states)], states, lut_size).netlist(True)
 
 
-def dense(table: Table, lut_size: int, rng: Random | None) -> Netlist:
-    """The fewest bits: a binary count, or random codes."""
-    bits = (len(table.codes) - 1).bit_length()
-    codes = [0, *(rng.sample if rng else _first)(range(1, 1 << bits), len(table.codes) - 1)]
-    return _Builder(table, codes, bits, lut_size).netlist(False)
+def _dense(problem: Problem, lut_size: int, rng: Random) -> Netlist:
+    """Random codes of the fewest bits."""
+    states = len(problem.table.codes)
+    bits = (states - 1).bit_length()
+    codes = [0, *rng.sample(range(1, 1 << bits), states - 1)]
+    return _Builder(problem.table, codes, bits, lut_size).netlist(False)
 
 
-def _first(numbers: Sequence[int], count: int) -> Sequence[int]:
-    return numbers[:count]
+def _as_compiled(problem: Problem, lut_size: int, _rng: Random) -> Netlist:
+    codes = [alike[0] for alike in problem.table.codes]
+    return _Builder(problem.table, codes, len(problem.control.state_bits), lut_size).netlist(False)
+
+
+STARTS: dict[str, Callable[[Problem, int, Random], Netlist]] = {
+    "one-hot": lambda problem, lut_size, _: one_hot(problem.table, lut_size),
+    "dense": _dense,
+    "compiled": _as_compiled,
+}
 
 
 def _mask(bits: Iterable[object]) -> int:
@@ -60,7 +70,9 @@ class _Builder:
             low = (1 << len(self.codes)) - 1 & ~high
             flops.append(Flop(self._end(on, moving & ~on, hot), high, low))
         outputs = [
-            self._end(_mask(s.high >> i & 1 for s in samples), _mask(s.low >> i & 1 for s in samples), hot)
+            self._end(
+                _mask(s.high >> i & 1 for s in samples), _mask(s.low >> i & 1 for s in samples), hot
+            )
             for i in range(len(self.table.margins))
         ]
         return Netlist(len(self.table.arrivals), flops, list(self.luts), outputs)
@@ -86,7 +98,9 @@ class _Builder:
         while on:
             sample = self.table.samples[(on & -on).bit_length() - 1]
             (mask, value), code = sample.cube, self.codes[sample.state]
-            literals = [2 * i + 3 - (value >> i & 1) for i in range(mask.bit_length()) if mask >> i & 1]
+            literals = [
+                2 * i + 3 - (value >> i & 1) for i in range(mask.bit_length()) if mask >> i & 1
+            ]
             for bit in [sample.state] if hot else range(self.bits):
                 literals.append(2 * (self.first_flop + bit) + 1 - (code >> bit & 1))
             after = [off]  # what the literals from each one on leave of `off`
@@ -110,7 +124,9 @@ class _Builder:
             some, level = level[: self.lut_size], level[self.lut_size :]
             row = sum((~literal & 1) << k for k, literal in enumerate(some))
             lut = Lut(tuple(literal >> 1 for literal in some), 1 << row)
-            level.append(2 * self.luts.setdefault(lut, self.first_flop + self.bits + len(self.luts)))
+            level.append(
+                2 * self.luts.setdefault(lut, self.first_flop + self.bits + len(self.luts))
+            )
         return level[0] if level else 1
 
     def _any(self, literals: Iterable[int]) -> int:

@@ -6,8 +6,21 @@ import math
 
 from ..limits import MAX_LUT_SIZE
 from .layout import (
-    FLOP, FREE, JOURNAL, LUT, NEXT, OUTPUT, SLACKS, ZERO, Bits, Nodes, State, below, compiled,
-)  # fmt: skip
+    FLOP,
+    FREE,
+    JOURNAL,
+    LUT,
+    NEXT,
+    OUTPUT,
+    SLACKS,
+    ZERO,
+    Bits,
+    Nodes,
+    State,
+    below,
+    compiled,
+    wide,
+)
 from .simulate import simulate
 
 PASS = 0b10  # the table of a LUT that only passes its input on
@@ -59,7 +72,7 @@ def refresh(s: State, nodes: Nodes, n: int) -> None:
 @compiled
 def refresh_cone(s: State, nodes: Nodes) -> None:
     for i in range(s.cone_size):
-        refresh(s, nodes, int(s.cone[i]))
+        refresh(s, nodes, wide(s.cone[i]))
 
 
 @compiled
@@ -79,7 +92,7 @@ def release(s: State, nodes: Nodes, pending: int) -> None:
     """Take a reader from each node on the stack, and free whatever is then of no use."""
     while pending:
         pending -= 1
-        n = int(s.stack[pending])
+        n = wide(s.stack[pending])
         node = nodes[n]
         save(s, nodes, n)
         node.readers -= 1
@@ -90,7 +103,7 @@ def release(s: State, nodes: Nodes, pending: int) -> None:
             for k in range(feed.size):
                 own += feed.pins[k] == n
             if node.readers == own:
-                pending = _remove(s, nodes, int(node.partner), _remove(s, nodes, n, pending))
+                pending = _remove(s, nodes, wide(node.partner), _remove(s, nodes, n, pending))
 
 
 @compiled
@@ -103,12 +116,12 @@ def connect(s: State, nodes: Nodes, n: int, size: int, table: int) -> None:
     """Make `n` a function of the first `size` of `s.pins`."""
     save(s, nodes, n)
     node = nodes[n]
-    pending = int(node.size)
+    pending = wide(node.size)
     for k in range(MAX_LUT_SIZE):
         s.stack[k] = node.pins[k]
         node.pins[k] = s.pins[k] if k < size else ZERO
     for k in range(size):
-        save(s, nodes, int(s.pins[k]))
+        save(s, nodes, wide(s.pins[k]))
         nodes[s.pins[k]].readers += 1
     node.size, node.table = size, table
     refresh(s, nodes, n)
@@ -118,7 +131,7 @@ def connect(s: State, nodes: Nodes, n: int, size: int, table: int) -> None:
 @compiled
 def create(s: State, nodes: Nodes, bits: Bits, size: int, table: int) -> int:
     """A new LUT that reads the first `size` of `s.pins`."""
-    n = int(s.live[s.count + s.fresh])
+    n = wide(s.live[s.count + s.fresh])
     s.fresh += 1
     save(s, nodes, n)
     node = nodes[n]
@@ -133,10 +146,10 @@ def readable(s: State, nodes: Nodes, bits: Bits, n: int, shared: bool) -> int:
     """A LUT with an end point's value: a copy, or one that the end point then passes on."""
     node = nodes[n]
     if node.size == 1 and node.table & 3 == PASS:
-        return int(node.pins[0])
+        return wide(node.pins[0])
     for k in range(node.size):
         s.pins[k] = node.pins[k]
-    copy = create(s, nodes, bits, int(node.size), node.table)
+    copy = create(s, nodes, bits, wide(node.size), node.table)
     if shared:
         s.pins[0] = copy
         connect(s, nodes, n, 1, PASS)
@@ -158,7 +171,7 @@ def bypass(s: State, nodes: Nodes, n: int) -> None:
                     seen = row & ~(1 << k) | (own >> (row >> k & 1) & 1) << k
                     table |= (old >> seen & 1) << row
         if found:
-            connect(s, nodes, int(s.cone[i]), int(reader.size), table)
+            connect(s, nodes, wide(s.cone[i]), wide(reader.size), table)
 
 
 @compiled
@@ -173,7 +186,7 @@ def finish(s: State, nodes: Nodes, keep: bool) -> None:
     """End the move in hand."""
     s.count += s.fresh * keep
     for i in range(s.saved):
-        n, old = int(s.journal[i]), JOURNAL * s.capacity + i
+        n, old = wide(s.journal[i]), JOURNAL * s.capacity + i
         if not keep:
             nodes[n] = nodes[old]
             continue
@@ -192,7 +205,7 @@ def finish(s: State, nodes: Nodes, keep: bool) -> None:
 def acceptable(s: State, nodes: Nodes) -> bool:
     """Metropolis's rule for the move in hand."""
     for i in range(s.fresh):
-        n = int(s.live[s.count + i])
+        n = wide(s.live[s.count + i])
         if nodes[n].kind == LUT and nodes[n].readers == 0:
             discard(s, nodes, n)
     rise = 0.0

@@ -9,8 +9,20 @@ from __future__ import annotations
 from ..limits import MAX_LUT_SIZE
 from .edit import create, readable, refresh, refresh_cone, release, save
 from .layout import (
-    FLOP, NEXT, TRIAL, UNKNOWN, WANTED, ZERO, Bits, Nodes, State, below, compiled, lowest_bit,
-)  # fmt: skip
+    FLOP,
+    NEXT,
+    TRIAL,
+    UNKNOWN,
+    WANTED,
+    ZERO,
+    Bits,
+    Nodes,
+    State,
+    below,
+    compiled,
+    lowest_bit,
+    wide,
+)
 from .rewire import rewire
 from .simulate import find_care, find_cone, find_wanted, simulate, simulate_cone
 
@@ -32,7 +44,7 @@ def _write_values(s: State, bits: Bits, row: int, state_of: Bits) -> None:
     for w in range(bits.shape[2]):
         low = high = 0
         for bit in range(64):
-            value = int(s.values[state_of[64 * w + bit]])
+            value = wide(s.values[state_of[64 * w + bit]])
             low |= (value & 1) << bit
             high |= (value >> 1) << bit
         bits[row, 0, w], bits[row, 1, w] = low, high
@@ -48,7 +60,7 @@ def _adopt_values(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
 @compiled
 def loosen(s: State, nodes: Nodes, bits: Bits, flop: int) -> bool:
     """Make a flip-flop unknown in every state in which it does not matter, if there is one."""
-    feed = int(nodes[flop].partner)
+    feed = wide(nodes[flop].partner)
     find_cone(s, nodes, flop)
     find_care(s, nodes, bits, feed)
     for state in range(s.states + 1):
@@ -92,7 +104,7 @@ def _arrivals(s: State, bits: Bits, feed: int) -> None:
 @compiled
 def tighten(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
     """Find the states in which an unknown flip-flop has one value after all, for others to use."""
-    feed = int(nodes[flop].partner)
+    feed = wide(nodes[flop].partner)
     find_cone(s, nodes, flop)
     _read_values(s, bits, flop)
     _arrivals(s, bits, feed)
@@ -107,7 +119,7 @@ def tighten(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
         _write_values(s, bits, flop, s.state_of)
         for i in range(1, s.cone_size):
             if nodes[s.cone[i]].kind < NEXT or s.cone[i] == feed:
-                simulate(s, nodes, bits, int(s.cone[i]), False)
+                simulate(s, nodes, bits, wide(s.cone[i]), False)
         _arrivals(s, bits, feed)
         looped = False
         for state in range(s.states):
@@ -119,7 +131,7 @@ def tighten(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
 @compiled
 def retime(s: State, nodes: Nodes, flop: int, level: int) -> None:
     """Let the head of the cone arrive at another level, and its next value be due as much later."""
-    feed = int(nodes[flop].partner)
+    feed = wide(nodes[flop].partner)
     save(s, nodes, flop)
     save(s, nodes, feed)
     nodes[flop].level, nodes[feed].due = level, s.depth + level
@@ -131,14 +143,14 @@ def retime(s: State, nodes: Nodes, flop: int, level: int) -> None:
 def group(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
     """Make a flip-flop of a LUT that reads only flip-flops. The cone must cover its readers."""
     node = nodes[n]
-    size, level = int(node.size), min(below(s, 4) // 3, s.latest)
+    size, level = wide(node.size), min(below(s, 4) // 3, s.latest)
     save(s, nodes, n)
     node.kind, node.size, node.level = FLOP, 0, level
     node.readers += 1  # so that it outlasts the edits below
     refresh(s, nodes, n)
     refresh_cone(s, nodes)
     for k in range(size):
-        old = int(nodes[node.pins[k]].partner)
+        old = wide(nodes[node.pins[k]].partner)
         spare = nodes[old].level < nodes[old].due or nodes[node.pins[k]].readers == 1
         s.chosen[k] = readable(s, nodes, bits, old, spare or not s.timed)
     for k in range(size):

@@ -132,6 +132,7 @@ def _count_bits(_context: Any, _word: Any) -> Any:
 
 
 lowest_bit: Callable[[int], int] = cast(Any, intrinsic)(_lowest_bit)
+wide: Callable[[Any], int] = cast(Any, np.int64)  # else a callee is compiled for each narrow type
 count_bits: Callable[[int], int] = cast(Any, intrinsic)(_count_bits)
 
 
@@ -139,7 +140,7 @@ count_bits: Callable[[int], int] = cast(Any, intrinsic)(_count_bits)
 def below(s: State, limit: int) -> int:
     """A random number from 0 to `limit` - 1."""
     s.random = s.random * 6364136223846793005 + 1442695040888963407
-    return int((s.random >> 33 & 0x7FFFFFFF) * limit >> 31)
+    return wide((s.random >> 33 & 0x7FFFFFFF) * limit >> 31)
 
 
 @compiled

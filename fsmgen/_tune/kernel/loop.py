@@ -13,9 +13,21 @@ import numba
 from .edit import acceptable, bypass, discard, finish, refresh, refresh_cone
 from .flops import group, loosen, retime, tighten
 from .layout import (
-    BEST, BEST_BITS, FLOP, LUT, NEXT, OPTIONS, SPARE_NODES, Bits, Nodes, State, below, chance,
+    BEST,
+    BEST_BITS,
+    FLOP,
+    LUT,
+    NEXT,
+    OPTIONS,
+    SPARE_NODES,
+    Bits,
+    Nodes,
+    State,
+    below,
+    chance,
     compiled,
-)  # fmt: skip
+    wide,
+)
 from .rewire import rewire
 from .simulate import find_care, find_cone, find_wanted, simulate, simulate_cone
 
@@ -27,7 +39,7 @@ def _review(s: State, nodes: Nodes, bits: Bits) -> None:
     """Raise the urgency of late end points, and keep the netlist if it is the best so far."""
     s.late_count, size, paths = 0, 1.0, 1e-3
     for i in range(s.count):
-        n = int(s.live[i])
+        n = wide(s.live[i])
         node = nodes[n]
         size += 0.25 * (node.kind == FLOP) + (node.kind >= LUT and node.size > 1)
         if node.kind >= NEXT and s.timed:
@@ -56,16 +68,16 @@ def _review(s: State, nodes: Nodes, bits: Bits) -> None:
 def _choose(s: State, nodes: Nodes) -> int:
     """Any node, but often one behind a loosened flip-flop or on a late path."""
     if s.focus_moves and nodes[s.focus].kind == FLOP:
-        n = int(nodes[s.focus].partner)
+        n = wide(nodes[s.focus].partner)
     elif s.late_count and chance(s, s.late_rate):
-        n = int(s.late[below(s, s.late_count)])
+        n = wide(s.late[below(s, s.late_count)])
         if nodes[n].kind == NEXT and below(s, 8) == 0:
-            return int(nodes[n].partner)
+            return wide(nodes[n].partner)
     else:
-        return int(s.live[below(s, s.count)])
+        return wide(s.live[below(s, s.count)])
     while nodes[n].size and below(s, 2):
         a, b = nodes[n].pins[below(s, nodes[n].size)], nodes[n].pins[below(s, nodes[n].size)]
-        source = int(a if nodes[a].level > nodes[b].level else b)
+        source = wide(a if nodes[a].level > nodes[b].level else b)
         if s.focus_moves and nodes[source].kind != LUT:
             break
         n = source
@@ -83,7 +95,7 @@ def _reads_only_flops(nodes: Nodes, n: int) -> bool:
 @compiled
 def _move(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
     node = nodes[n]
-    kind, feed = node.kind, int(node.partner)
+    kind, feed = node.kind, wide(node.partner)
     if kind == FLOP and not s.focus_moves and chance(s, s.loosen_rate):
         if loosen(s, nodes, bits, n):
             s.focus, s.focus_moves = n, 6
@@ -152,5 +164,7 @@ def _entry(sources: str) -> Callable[[State, Nodes, Bits, int], None]:
 
 
 _HERE = Path(__file__).parent
-_SOURCES = b"".join(p.read_bytes() for p in [*sorted(_HERE.glob("*.py")), _HERE.parent / "limits.py"])
+_SOURCES = b"".join(
+    p.read_bytes() for p in [*sorted(_HERE.glob("*.py")), _HERE.parent / "limits.py"]
+)
 run = _entry(hashlib.sha256(_SOURCES).hexdigest())

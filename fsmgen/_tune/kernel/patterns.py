@@ -6,8 +6,18 @@ A *pattern* is one value for each signal. A sample in which some are unknown sho
 from __future__ import annotations
 
 from .layout import (
-    FREE, MAX_PARTS, NEXT, Bits, Nodes, State, below, compiled, count_bits, lowest_bit,
-)  # fmt: skip
+    FREE,
+    MAX_PARTS,
+    NEXT,
+    Bits,
+    Nodes,
+    State,
+    below,
+    compiled,
+    count_bits,
+    lowest_bit,
+    wide,
+)
 
 
 @compiled
@@ -69,7 +79,7 @@ def _misses(s: State, bits: Bits, signal: int, enough: int) -> int:
         p = s.conflicts[i]
         high = s.example[1, s.part_pattern[p]]
         ones = s.part_mask[high] & s.on[s.part_word[high]]
-        sense, w = int(bits[signal, 1, s.part_word[high]] & ones & -ones != 0), s.part_word[p]
+        sense, w = wide(bits[signal, 1, s.part_word[high]] & ones & -ones != 0), s.part_word[p]
         wrong = s.on[w] & bits[signal, 1 - sense, w] | s.off[w] & bits[signal, sense, w]
         misses += count_bits(s.part_mask[p] & wrong)
         if misses >= enough:
@@ -88,10 +98,10 @@ def find_helper(s: State, nodes: Nodes, bits: Bits, latest: int, exact: bool) ->
     u, v = s.part_word[one], s.part_word[zero]
     u_bit = _any_bit(s, s.part_mask[one] & s.on[u])
     v_bit = _any_bit(s, s.part_mask[zero] & s.off[v])
-    best, fewest, at, tries = 0, 1 << 30, below(s, s.count), 0 if exact else 1 + below(s, 12)
+    best, fewest, at, tries = 0, wide(1 << 30), below(s, s.count), 0 if exact else 1 + below(s, 12)
     for _ in range(s.count):
         at = at + 1 if at + 1 < s.count else 0
-        n = int(s.live[at])
+        n = wide(s.live[at])
         both_low = (bits[n, 0, u] & u_bit != 0) & (bits[n, 0, v] & v_bit != 0)
         if both_low | (bits[n, 1, u] & u_bit != 0) & (bits[n, 1, v] & v_bit != 0):
             continue
@@ -100,9 +110,10 @@ def find_helper(s: State, nodes: Nodes, bits: Bits, latest: int, exact: bool) ->
             continue
         if s.visited[n] == s.visit or n == s.dropped[0] or n == s.dropped[1]:
             continue
-        enough = fewest if tries > 0 else 1
+        enough = wide(fewest if tries > 0 else 1)
         tries -= 1
-        if (misses := _misses(s, bits, n, enough)) < enough:
+        misses = _misses(s, bits, n, enough)
+        if misses < enough:
             best, fewest = n, misses
             if misses == 0:
                 break
@@ -135,7 +146,7 @@ def table_of(s: State, size: int) -> int:
     """The LUT over the signals at `s.chosen`, with its free rows filled one way or another."""
     ones = zeros = 0
     for i in range(s.pattern_count):
-        row = 1 << _column(s, int(s.patterns[i]), size)
+        row = 1 << _column(s, wide(s.patterns[i]), size)
         if s.side[s.patterns[i]] == 2:
             ones |= row
         else:
@@ -154,7 +165,7 @@ def inner_table(s: State, size: int, replaced: int) -> int:
         rest = s.patterns[i] & ~replaced
         s.columns[rest, 0] = s.columns[rest, 1] = 0
     for i in range(s.pattern_count):
-        pattern = int(s.patterns[i])
+        pattern = wide(s.patterns[i])
         s.columns[pattern & ~replaced, s.side[pattern] >> 1] |= 1 << _column(s, pattern, size)
     groups = 0
     for i in range(s.pattern_count):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .edit import connect, create, readable, save
-from .layout import FLOP, LUT, MAX_SIGNALS, NEXT, ZERO, Bits, Nodes, State, below, compiled
+from .layout import FLOP, LUT, MAX_SIGNALS, NEXT, ZERO, Bits, Nodes, State, below, compiled, wide
 from .patterns import classify, find_helper, inner_table, suffices, table_of
 
 
@@ -123,7 +123,7 @@ def rewire(s: State, nodes: Nodes, bits: Bits, n: int, opened: int, flops: bool)
         for j in range(size):
             if kept >> j & 1:
                 if nodes[s.signals[j]].kind >= NEXT:
-                    s.signals[j] = readable(s, nodes, bits, int(s.signals[j]), True)
+                    s.signals[j] = readable(s, nodes, bits, wide(s.signals[j]), True)
                 s.chosen[min(count, s.lut_size - 1)] = j
                 count += 1
         if count <= s.lut_size and not flops:
@@ -132,7 +132,7 @@ def rewire(s: State, nodes: Nodes, bits: Bits, n: int, opened: int, flops: bool)
         if size == 0 or not classify(s, bits, 0, size) or s.conflict_count:
             return 0
         if flops:
-            result, flops = int(s.signals[size - 1]), False
+            result, flops = wide(s.signals[size - 1]), False
     for k in range(count):
         s.pins[k] = s.signals[s.chosen[k]]
     save(s, nodes, n)

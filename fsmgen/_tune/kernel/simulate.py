@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .layout import LUT, NEXT, TRIAL, WANTED, ZERO, Bits, Nodes, State, compiled, lowest_bit
+from .layout import LUT, NEXT, TRIAL, WANTED, ZERO, Bits, Nodes, State, compiled, lowest_bit, wide
 
 
 @compiled
@@ -43,7 +43,7 @@ def simulate(s: State, nodes: Nodes, bits: Bits, n: int, trial: bool) -> None:
 def simulate_cone(s: State, nodes: Nodes, bits: Bits) -> None:
     for i in range(s.cone_size):
         if nodes[s.cone[i]].kind >= LUT:
-            simulate(s, nodes, bits, int(s.cone[i]), False)
+            simulate(s, nodes, bits, wide(s.cone[i]), False)
 
 
 @compiled
@@ -96,7 +96,7 @@ def find_care(s: State, nodes: Nodes, bits: Bits, ignored: int) -> None:
         bits[trial + n, 0, w] = bits[trial + n, 1, w] = bits[ZERO, 0, w]
         s.on[w] = 0
     for i in range(1, s.cone_size):
-        c = int(s.cone[i])
+        c = wide(s.cone[i])
         simulate(s, nodes, bits, c, True)
         if nodes[c].kind >= NEXT and c != ignored:
             wanted = WANTED * s.capacity + c

@@ -1,0 +1,151 @@
+"""The tuning file: a whole circuit, so that no later change to the compiler can alter it."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .._compiler.options import Options
+from .._errors import InputError, Location
+from .._model import expr
+from .._model.circuit import Circuit
+from .._model.limits import MAX_FILE_BYTES
+from .._model.machine import Assign, MachineData
+from .._model.names import Names
+from . import serial
+from .serial import Json
+
+FORMAT, VERSION = "fsmgen tuning", 1
+
+
+def refuse_safe(safe: str | None) -> None:
+    if safe:
+        raise InputError(
+            f"--safe {safe} and tuning exclude each other: a tuned circuit is fast because "
+            "it ignores illegal codes, so it cannot notice one; use -e auto with --safe"
+        )
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def fingerprint(machine: MachineData) -> str:
+    """Of all that decides behaviour; not of the machine's name, its file or its line numbers."""
+    signals = [
+        [s.name, s.kind, s.width, s.signed, hex(s.default), s.port, s.registered]
+        for s in machine.signals.values()
+    ]
+    states = [[state.name if i else "", state.parent] for i, state in enumerate(machine.states)]
+    if machine.table:
+        rows = {json.dumps([r.inputs, r.source, r.target, r.outputs]) for r in machine.table.rows}
+        return _digest([signals, states, sorted(rows)])
+    at = serial.NodeTable()
+
+    def assigned(assigns: Iterable[Assign]) -> list[Any]:
+        return [[a.target, a.start, a.width, at(a.value)] for a in assigns]
+
+    behaviour = [
+        [
+            state.children,
+            [[t.target, at(t.when), assigned(t.do)] for t in state.transitions],
+            [[at(action.when), assigned(action.assigns)] for action in state.during],
+            assigned(state.on_entry),
+            assigned(state.on_exit),
+        ]
+        for state in machine.states
+    ]
+    return _digest([signals, states, behaviour, at.rows])
+
+
+def contents(machine: MachineData, circuit: Circuit, options: Options, about: Json) -> Json:
+    """`about` is for people: how the circuit was found."""
+    of_options = options.notes(circuit.clocking)
+    notes = tuple(note for note in circuit.notes if note not in of_options)
+    body = {
+        "format": FORMAT,
+        "version": VERSION,
+        "machine": machine.name,
+        "fingerprint": fingerprint(machine),
+        **about,
+        "enable": options.enable,
+        "circuit": serial.dump(replace(circuit, notes=notes)),
+    }
+    return {**body, "checksum": _digest(body)}
+
+
+def text(data: Json) -> str:
+    lines = (f"  {json.dumps(k)}: {json.dumps(v, separators=(',', ':'))}" for k, v in data.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def load(path: str | os.PathLike[str], machine: MachineData, options: Options) -> Circuit:
+    refuse_safe(options.safe)
+    try:
+        return circuit_of(_read(Path(path)), machine, options)
+    except InputError as error:
+        raise InputError(error.message, error.where or Location(os.fspath(path))) from None
+
+
+def _read(path: Path) -> Json:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror}") from None
+    if len(raw) > MAX_FILE_BYTES:
+        raise InputError(f"past the limit of {MAX_FILE_BYTES >> 20} MB a file")
+    damaged = "this tuning file is damaged or was edited; restore it, or run `fsmgen tune` again"
+    try:
+        data = json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        if FORMAT.encode() in raw[:100]:
+            raise InputError(damaged, Location(str(path), getattr(error, "lineno", 0))) from None
+        data = None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise InputError("this is not a tuning file; `fsmgen tune SOURCE -o FILE.json` writes one")
+    if type(version := data.get("version")) is int and version > VERSION:
+        raise InputError(
+            f"this tuning file has version {version}, and this fsmgen reads up to {VERSION}; "
+            "upgrade fsmgen, or run `fsmgen tune` again"
+        )
+    if data.pop("checksum", None) != _digest(data):
+        raise InputError(damaged)
+    return data
+
+
+def circuit_of(data: Json, machine: MachineData, options: Options) -> Circuit:
+    """With the names, the reset and the enable that `options` ask for."""
+    if data["fingerprint"] != fingerprint(machine):
+        cause = f"the machine {machine.name!r} has changed since this file was tuned"
+        if data["machine"] != machine.name:
+            cause = f"this file was tuned for another machine, {data['machine']!r}, or {cause}"
+        raise InputError(f"{cause}; run `fsmgen tune` again")
+    if data["circuit"]["dont_care"] and not options.dont_care:
+        raise InputError("this file was tuned with --dont-care; give that here too, or tune again")
+    names = Names(machine.signals)
+    clocking = options.clocking(names)
+
+    @functools.cache
+    def rename(name: str) -> expr.Node | str:
+        if name == data["enable"]:
+            return options.enable or expr.TRUE
+        return name if name in machine.signals else names.fresh(name)
+
+    circuit = serial.read(data["circuit"], options.name or machine.name, rename)
+    circuit = replace(circuit, clocking=clocking, notes=(*circuit.notes, *options.notes(clocking)))
+    if options.enable and not data["enable"]:
+        from .._prove import prove_circuit
+
+        if not prove_circuit(machine, circuit):
+            raise InputError(
+                "this file was tuned without an enable, and some outputs depend on one; "
+                f"tune again with --enable {options.enable}"
+            )
+    return circuit
