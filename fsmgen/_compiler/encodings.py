@@ -46,7 +46,7 @@ class Encoding(NamedTuple):
 
 
 def _auto(request: Request) -> Region:
-    from .auto import choose_region
+    from .auto.choice import choose_region
 
     return choose_region(request)
 

@@ -17,10 +17,18 @@ from .guards import set_bits
 Condition = Callable[[When], Node]
 """Turns a `When` into logic over the state register."""
 
+Choices = dict[int, list[tuple[Node, Node]]]
+"""For each of some states that do not overlap: guards with their values, the winner first."""
+
 _LONGEST_CHAIN = 6  # more values than this are selected by AND-OR, not by a chain of multiplexers
 
 
-def pieces(behaviour: Behaviour, signal: Signal, condition: Condition) -> list[Node]:
+def pieces(
+    behaviour: Behaviour,
+    signal: Signal,
+    condition: Condition,
+    select: Callable[[Behaviour, Choices, Node, Condition], Node] | None = None,
+) -> list[Node]:
     """The signal's value, in consecutive pieces from its lowest bit."""
     writes = _by_owner(behaviour, behaviour.writes[signal.name])
     everything = [write for group in writes.values() for write in group]
@@ -39,7 +47,7 @@ def pieces(behaviour: Behaviour, signal: Signal, condition: Condition) -> list[N
             for i in range(signal.width)
         ]
     spans = list(pairwise(edges))
-    choices: list[dict[int, list[tuple[Node, Node]]]] = [{} for _ in spans]
+    choices: list[Choices] = [{} for _ in spans]
     for owner, write in ((owner, write) for owner, group in writes.items() for write in group):
         assign = write.assign
         for i in range(
@@ -49,7 +57,7 @@ def pieces(behaviour: Behaviour, signal: Signal, condition: Condition) -> list[N
             choices[i].setdefault(owner, []).append((write.guard, value))
     rest = signal.node if signal.kind == "register" else expr.const(signal.default, signal.width)
     return [
-        _select(behaviour, options, expr.part(rest, low, high - low), condition)
+        (select or _select)(behaviour, options, expr.part(rest, low, high - low), condition)
         for options, (low, high) in zip(choices, spans, strict=True)
     ]
 
@@ -117,12 +125,7 @@ def _given(writes: Sequence[Write], bit: int, value: int) -> Node:
     )
 
 
-def _select(
-    behaviour: Behaviour,
-    options: dict[int, list[tuple[Node, Node]]],
-    rest: Node,
-    condition: Condition,
-) -> Node:
+def _select(behaviour: Behaviour, options: Choices, rest: Node, condition: Condition) -> Node:
     """Each state's first option that holds, else `rest`."""
     terms: dict[Node, dict[int, list[Node]]] = {}
     for owner, choices in options.items():

@@ -21,18 +21,21 @@ from .encodings import Observed, Request, encoding_named
 from .options import Options, generated_port
 from .region import Region
 from .registered import state_functions
-from .signals import pieces
+from .signals import Condition, pieces
 from .timers import Timer, restart_condition
 
 
 def compile_machine(machine: MachineData, options: Options) -> Circuit:
-    compiler = _Compiler(machine, options)
+    kind = Compiler
+    if options.encoding == "auto":
+        from .auto.compiler import AutoCompiler as kind
+    compiler = kind(machine, options)
     codes = tuple(region.build(preserve=bool(options.safe)) for region in compiler.regions)
     compiler.build_timers()
     compiler.build_signals()
     compiler.resolve_questions()
+    compiler.speed_up()
     compiler.make_safe()
-    compiler.look_ahead()
     draft, illegal = compiler.draft, compiler.illegal
     tests = [test for region in codes for test in region.tests.values()]
     return Circuit(
@@ -93,7 +96,9 @@ def _ports(machine: MachineData) -> list[Port]:
     ]
 
 
-class _Compiler:
+class Compiler:
+    timer_kind = Timer
+
     def __init__(self, machine: MachineData, options: Options) -> None:
         self.machine, self.options = machine, options
         encoding = encoding_named(options.encoding)
@@ -123,7 +128,7 @@ class _Compiler:
             return expr.make("asked", (), 1, False, len(asked))
 
         for signal in self._derived_signals():
-            roots += pieces(self.behaviour, signal, record)
+            roots += self.pieces(signal, record)
         for timer in range(len(self.behaviour.waits)):
             record(restart_condition(self.behaviour, timer))
         roots += [g for when in (*asked, *self.behaviour.arcs.values()) for g in when.values()]
@@ -140,22 +145,26 @@ class _Compiler:
     def _entering(self, leaves: Sequence[int]) -> Node:
         return self._region(leaves[0]).entering(leaves)
 
+    def pieces(self, signal: Signal, condition: Condition) -> list[Node]:
+        return pieces(self.behaviour, signal, condition)
+
+    def build_register(self, signal: Signal, following: Node) -> Node:
+        """Add one of the user's registers, and give its invariant."""
+        self.draft.register(Register(signal.node, signal.default, following))
+        model = expr.make("model", (), signal.width, signal.signed, signal.name)
+        return expr.apply("eq", signal.node, model)
+
     def build_timers(self) -> None:
-        kind = Timer
-        if self.options.encoding == "auto":
-            from .auto import EarlyTimer as kind
         self.timers = [
-            kind(self.draft, self.behaviour, timer, self._condition)
+            self.timer_kind(self.draft, self.behaviour, timer, self._condition)
             for timer in range(len(self.behaviour.waits))
         ]
 
     def build_signals(self) -> None:
         for signal in self._derived_signals():
-            parts = pieces(self.behaviour, signal, self._condition)
+            parts = self.pieces(signal, self._condition)
             if signal.kind == "register":
-                self.draft.register(Register(signal.node, signal.default, expr.cat(parts)))
-                model = expr.make("model", (), signal.width, signal.signed, signal.name)
-                self.draft.invariants.append(expr.apply("eq", signal.node, model))
+                self.draft.invariants.append(self.build_register(signal, expr.cat(parts)))
                 continue
             start, section = 0, Section.OUTPUTS if signal.port else Section.WIRES
             for value in parts:
@@ -183,6 +192,9 @@ class _Compiler:
         if not self.machine.table:
             self.draft.substitute(resolve)
 
+    def speed_up(self) -> None:
+        """A literal encoding leaves the data path as the user wrote it."""
+
     def make_safe(self) -> None:
         if self.illegal is None:
             return
@@ -197,12 +209,6 @@ class _Compiler:
         for output, function in self.registered.items():
             values[output.node] = expr.const(function.at(leaves), output.width, output.signed)
         safety.recover(self.draft, self.machine, self.regions, port, self.enable, values)
-
-    def look_ahead(self) -> None:
-        if self.options.encoding == "auto" and self.machine.registers:
-            from .auto import compare_early
-
-            compare_early(self.draft, self.machine)
 
     def notes(self) -> list[str]:
         count = sum(len(region.leaves) for region in self.regions)

@@ -47,6 +47,7 @@ def choose_region(request: Request) -> Region:
         inputs = {bit for f in everything for guard in f.values() for bit in terms.support(guard)}
         if index_width(len(classes)) + len(inputs) <= _LUT_INPUTS < search.heaviest():
             return _Packed(request, reduced)
-    search.improve()
+    if not (machine.registers or behaviour.waits):
+        search.improve()
     sets = [key for key in search.live(search.flip_flops) if key > 0]
     return Grouped(*request[:3], reduced, terms, search, sets)

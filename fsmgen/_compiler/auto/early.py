@@ -11,6 +11,7 @@ from ..._model.evaluate import evaluate
 from ..._model.expr import FALSE, TRUE, Node
 from ..._model.machine import MachineData
 from ..draft import Draft
+from .select import CHOICES
 
 _TESTS = (*expr.COMPARISONS, "any", "all", "match")
 _WIRING = ("signal", "const", "slice", "cat", "resize")
@@ -59,7 +60,7 @@ class _Lookahead:
             return None
         if any(signal not in self._registers for signal in read):
             return None
-        following = self._next({signal: self._registers[signal].next for signal in read})
+        following = self._next({s: self._registers[s].next for s in read}, chain=len(read) == 1)
         if following is None:
             return None
         flag = draft.signal(self._name(read))
@@ -73,17 +74,18 @@ class _Lookahead:
         others = [str(n.param).replace("-", "minus_") for n in self._test.args if n.op == "const"]
         return "_".join([read[0].param, word, *(signal.param for signal in read[1:]), *others])
 
-    def _next(self, values: dict[Node, Node]) -> Node | None:
-        """The test of these values, taken apart at their multiplexers."""
+    def _next(self, values: dict[Node, Node], chain: bool) -> Node | None:
+        """The test of these values, taken apart at their choices: as a like chain, or as gates."""
         for value in values.values():
-            if value.op == "mux":
+            if value.op in CHOICES:
                 select = value.args[0]
                 high, low = (
                     self._next(
                         {
-                            signal: v.args[side] if v.op == "mux" and v.args[0] is select else v
+                            signal: v.args[side] if v.op in CHOICES and v.args[0] is select else v
                             for signal, v in values.items()
-                        }
+                        },
+                        chain and side == 2,
                     )
                     if self._cases < _MOST_CASES
                     else None
@@ -91,6 +93,8 @@ class _Lookahead:
                 )
                 if high is None or low is None:
                     return None
+                if chain:
+                    return expr.make(value.op, (select, high, low), 1)
                 if high is low:
                     return high
                 if TRUE in (high, low):

@@ -1,0 +1,117 @@
+"""Registers that select their next value by AND-OR.
+
+From a multiplexer, synthesis makes enable and reset pins, and on iCE40 the wire to one of those is
+slower than a whole further LUT. Until `spell_out`, a choice is a chain of `case` nodes: each is a
+multiplexer whose select is never high together with another in its chain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from ..._model import expr
+from ..._model.boolean import all_of, any_of, invert
+from ..._model.expr import FALSE, TRUE, Node
+from ..behaviour import Behaviour, When
+from ..draft import Draft, Section
+from ..signals import Choices, Condition
+
+CHOICES = ("case", "mux")
+
+
+def cases(
+    behaviour: Behaviour,
+    options: Choices,
+    rest: Node,
+    condition: Condition,
+    needed: Callable[[int], Node] | None,
+) -> Node:
+    """Each state's first option that holds, else `rest`, at least when the value is `needed`."""
+    selects: dict[Node, When] = {}
+    for owner, choices in options.items():
+        guards: dict[Node, list[Node]] = {}
+        firsts = behaviour.logic.exclusive([guard for guard, _ in choices])
+        for guard, (_, value) in zip(firsts, choices, strict=True):
+            if value is not rest:
+                guards.setdefault(value, []).append(guard)
+        for state in behaviour.machine.leaves(owner) if needed else [owner]:
+            spare = invert(needed(state)) if needed else FALSE
+            for value, guard in _widened(behaviour, guards, spare):
+                selects.setdefault(value, {})[state] = guard
+    for value, when in reversed(selects.items()):
+        rest = expr.make("case", (condition(when), value, rest), rest.width)
+    return rest
+
+
+def _widened(
+    behaviour: Behaviour, guards: dict[Node, list[Node]], spare: Node
+) -> Iterator[tuple[Node, Node]]:
+    """Each value with a short guard that may take from `spare`, but not what another has taken."""
+    taken = FALSE
+    for value, terms in guards.items():
+        on = all_of([any_of(terms), invert(spare)])
+        own = all_of([any_of(terms), invert(taken)])
+        short = behaviour.minimise(on, all_of([spare, invert(taken)]))
+        if (guard := min(short, behaviour.minimise(own), key=behaviour.logic.size)) is not FALSE:
+            taken = any_of([taken, guard])
+            yield value, guard
+
+
+def spell_out(draft: Draft) -> None:
+    """Replace the choices at the top of each register's next value by gates."""
+    wires: dict[Node, Node] = {}
+    for signal, register in list(draft.registers.items()):
+        following, start, parts = register.next, 0, []
+        split = following.op == "cat" and any(arg.op in CHOICES for arg in following.args)
+        for piece in following.args if split else [following]:
+            own = expr.part(signal, start, piece.width) if split or piece.op == "case" else signal
+            parts.append(_gates(draft, own, piece, wires) if piece.op in CHOICES else piece)
+            start += piece.width
+        draft.register(register._replace(next=expr.cat(parts) if split else parts[0]))
+
+
+def _gates(draft: Draft, own: Node, choice: Node, wires: dict[Node, Node]) -> Node:
+    """`wires` has the names of the selects so far, for a single bit to use."""
+    name = (own.args[0] if own.op == "slice" else own).param
+    width, terms, earlier = choice.width, [], list[Node]()
+
+    def named(select: Node, value: Node) -> Node:
+        bare = select.args[0] if select.op == "not" else select
+        if width == 1 or bare.op in ("signal", "slice", "const"):
+            return wires.get(select, select)
+        wires[select] = draft.wire(Section.WIRES, f"{name}_{_verb(own, value)}", select)
+        return wires[select]
+
+    while choice.op in CHOICES:
+        select, value, rest = choice.args
+        if choice.op == "mux":
+            select = all_of([select, invert(any_of(earlier))])
+        earlier.append(named(select, value))
+        terms.append((earlier[-1], value))
+        choice = rest
+    terms.append((FALSE if TRUE in earlier else invert(any_of(earlier)), choice))
+    if width == 1:
+        return any_of(all_of([select, expr.part(value, 0)]) for select, value in terms)
+    masked = []
+    for select, value in terms:
+        if select is FALSE or (value.op == "const" and value.param == 0):
+            continue
+        value = expr.resize(value, width)
+        mask = expr.cat([named(select, value) if value is choice else select] * width)
+        masked.append(value if select is TRUE else expr.apply("and", mask, value))
+    return expr.apply("or", *masked) if masked[1:] else (*masked, expr.const(0, width))[0]
+
+
+def _verb(own: Node, value: Node) -> str:
+    """What the register does when it takes this value."""
+    if value is own:
+        return "hold"
+    if value.op == "const":
+        return "set" if value.param else "clear"
+    nodes = expr.postorder([value])
+    if (own.args[0] if own.op == "slice" else own) not in nodes:
+        return "load"
+    ops = {node.op for node in nodes} - {"signal", "const", "slice", "resize"}
+    if ops <= {"cat", "shl", "shr"}:
+        return "move"
+    return {frozenset({"add"}): "add", frozenset({"sub"}): "subtract"}.get(frozenset(ops), "update")
