@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import struct
 import zlib
@@ -47,19 +48,23 @@ def folder_for(board: str | os.PathLike[str], output: str | os.PathLike[str] | N
 def run(plan: Plan, folder: Folder) -> Build:
     if missing := plan.board.missing_tool():
         raise missing
+    family = plan.board.family
     folder.start(plan)
     for tool, *args in plan.commands:
+        if tool == family.router and family.for_router:
+            netlist = folder.path / args[args.index("--json") + 1]
+            replace_file(netlist, json.dumps(family.for_router(json.loads(netlist.read_bytes()))))
         if tool == "dfu-suffix" and args[::2] == ["-v", "-p", "-a"]:
             _add_dfu_suffix(
                 folder.path / args[5], vendor=int(args[1], 16), product=int(args[3], 16)
             )
         else:
             _run_tool(tool, args, plan, folder.path)
-        if tool == plan.board.family.router:
+        if tool == family.router:
             _check_timing(plan, folder.path)
     made = result.read(plan, folder.path)
     if not (made.bitstream.is_file() and made.bitstream.stat().st_size):
-        raise ToolError(f"{plan.board.family.packer} wrote no bitstream; see {folder.path}")
+        raise ToolError(f"{family.packer} wrote no bitstream; see {folder.path}")
     folder.finish(plan)
     return made
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
+
+from .._measure.gowin import fully_timed
+from .._measure.netlist import Json
 
 
 class Family(NamedTuple):
@@ -15,6 +18,7 @@ class Family(NamedTuple):
     pull_attribute: str
     pulls: Mapping[str, str | int]
     resources: Mapping[str, str]  # the router's cell types worth reporting, in plain words
+    for_router: Callable[[Json], Json] | None = None  # what a netlist needs to be timed whole
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -54,5 +58,6 @@ FAMILIES = {
         pull_attribute="PULL_MODE",
         pulls=_PULLS,
         resources={"LUT4": "LUTs", "ALU": "adder bits", "DFF": "flip-flops", "BSRAM": "block RAMs"},
+        for_router=fully_timed,
     ),
 }

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from .. import blocks
 from .._api import Compiled, compile
 from .._errors import InputError, Location, warn
 from .._front.load import TABLE_SUFFIXES, Design, freeze, load, read_text
@@ -52,7 +53,9 @@ def _circuit(
     # The file's parameters and tuning belong to the file's design.
     same = source is None or own is None or (named is not None and _same(named, own))
     if source is None or isinstance(source, str | os.PathLike):
-        with _located(file.where("params" if file.params else "design"), source is None):
+        # A file's errors have their own place. A block's are in its name or in its parameters.
+        at_fault = "params" if file.params and own in blocks.__all__ else "design"
+        with _located(file.where(at_fault), source is None):
             design = freeze(load(named or own or "", **{**(file.params if same else {}), **params}))
     elif params:
         raise InputError("parameters are for a design that is given by its file or its name")

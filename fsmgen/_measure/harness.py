@@ -10,7 +10,7 @@ import itertools
 
 from .._errors import InputError
 from .._model.names import Names
-from .netlist import Json, top_name
+from .netlist import Json, nets_of, top_name
 from .targets import Primitive, Target
 
 
@@ -19,7 +19,7 @@ def with_harness(netlist: Json, clock: str | None, target: Target) -> Json | Non
 
     Past the chip's pins, input registers share pins and output registers get none.
     """
-    modules = {name: _timeable(module, target) for name, module in netlist["modules"].items()}
+    modules = dict(netlist["modules"])
     design = modules.pop(top_name(netlist))
     if clock is not None and clock not in design["ports"]:
         raise InputError(f"the design has no clock port {clock!r}")
@@ -39,15 +39,8 @@ def with_harness(netlist: Json, clock: str | None, target: Target) -> Json | Non
         top.add(target.register, f"{label}$output", net, registered, clock_net)
         if i < target.pins - input_pins and not target.input_buffer:
             top.port(f"harness_out{i}", "output", registered)
-    return {"modules": {**modules, Names(modules).fresh("harness"): top.module}}
-
-
-def _timeable(module: Json, target: Target) -> Json:
-    cells = {
-        name: {**cell, "type": target.timed_as.get(cell["type"], cell["type"])}
-        for name, cell in module["cells"].items()
-    }
-    return {**module, "cells": cells}
+    whole = {"modules": {**modules, Names(modules).fresh("harness"): top.module}}
+    return target.for_router(whole) if target.for_router else whole
 
 
 def _port_bits(design: Json, clock: str | None) -> tuple[dict[int, str], dict[int, str]]:
@@ -60,13 +53,9 @@ def _port_bits(design: Json, clock: str | None) -> tuple[dict[int, str], dict[in
             if isinstance(net, int) and name != clock:
                 label = f"{name}[{i}]" if len(port["bits"]) > 1 else name
                 sides[port["direction"]].setdefault(net, label)
-    read = _cell_nets(design) | sides["output"].keys()
+    wired = (nets for cell in design["cells"].values() for nets in cell["connections"].values())
+    read = set(sides["output"]).union(*wired)
     return {net: label for net, label in sides["input"].items() if net in read}, sides["output"]
-
-
-def _cell_nets(design: Json) -> set[int | str]:
-    cells = design["cells"].values()
-    return {net for cell in cells for nets in cell["connections"].values() for net in nets}
 
 
 class _Top:
@@ -74,9 +63,7 @@ class _Top:
 
     def __init__(self, design: Json, target: Target) -> None:
         self.target = target
-        named = (*design["netnames"].values(), *design["ports"].values())
-        nets = _cell_nets(design) | {net for wire in named for net in wire["bits"]}
-        self._nets = itertools.count(max((n for n in nets if isinstance(n, int)), default=1) + 1)
+        self._nets = itertools.count(max(nets_of(design), default=1) + 1)
         self.module: Json = {
             "attributes": {"top": "1"},
             "ports": {},

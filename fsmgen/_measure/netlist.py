@@ -30,14 +30,25 @@ def without_comments(verilog: str) -> str:
     return "".join(f"{line}\n" for line in lines if line)
 
 
-def reduced(written: Json) -> Json:
-    """The design's own modules, without the cell library and without source positions."""
-    modules = {
+def design_modules(written: Json) -> dict[str, Json]:
+    """Without the cell library."""
+    return {
         name: module
         for name, module in written["modules"].items()
         if not {"blackbox", "whitebox"} & module["attributes"].keys()
         or "top" in module["attributes"]
     }
+
+
+def nets_of(module: Json) -> set[int]:
+    wires = [wire["bits"] for wire in (*module["netnames"].values(), *module["ports"].values())]
+    wires += [bits for cell in module["cells"].values() for bits in cell["connections"].values()]
+    return {net for bits in wires for net in bits if isinstance(net, int)}
+
+
+def reduced(written: Json) -> Json:
+    """The design's own modules, without source positions."""
+    modules = design_modules(written)
     for module in modules.values():
         for item in (module, *module["cells"].values(), *module["netnames"].values()):
             for attribute in _POSITIONS:

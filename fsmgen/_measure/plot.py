@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from .results import Row
@@ -53,18 +53,29 @@ class Plot(NamedTuple):
 
 
 def plot(rows: Sequence[Row], figure: str, title: str) -> Plot:
-    """`rows` all have an Fmax. Those of the same size stand side by side."""
+    """`rows` all have an Fmax. Those of nearly the same size stand side by side."""
     sizes: list[int] = [getattr(row, figure) for row in rows]
     x = Axis.holding(max(sizes), LEFT, RIGHT)
     y = Axis.holding(max(mhz for row in rows for mhz in row.seeds_mhz), BOTTOM, TOP)
-    alike: dict[int, list[Row]] = defaultdict(list)
-    for row, size in zip(rows, sizes, strict=True):
-        alike[size].append(row)
-    marks = []
-    for size, group in alike.items():
-        spacing = min(_SPACING, 3 * _SPACING / len(group))
-        for n, row in enumerate(group):
-            across = round(x.place(size) + spacing * (n - (len(group) - 1) / 2), 1)
-            seeds = [y.place(mhz) for mhz in row.seeds_mhz]
-            marks.append(Mark(row, size, across, y.place(row.fmax_mhz or 0), seeds))
+    order = sorted(range(len(rows)), key=sizes.__getitem__)
+    across = dict(zip(order, _spread([x.place(sizes[n]) for n in order]), strict=True))
+    marks = [
+        Mark(row, sizes[n], across[n], y.place(row.fmax_mhz or 0), [*map(y.place, row.seeds_mhz)])
+        for n, row in enumerate(rows)
+    ]
     return Plot(title, x, y, marks)
+
+
+def _spread(places: Sequence[float]) -> list[float]:
+    """The rising places, with each crowd of them spread evenly about its mean."""
+
+    def spread(crowd: list[float]) -> list[float]:
+        spacing, middle = min(_SPACING, 4 * _SPACING / len(crowd)), (len(crowd) - 1) / 2
+        return [round(fmean(crowd) + spacing * (n - middle), 1) for n in range(len(crowd))]
+
+    crowds: list[list[float]] = []
+    for place in places:
+        crowds.append([place])
+        while len(crowds) > 1 and spread(crowds[-1])[0] - spread(crowds[-2])[-1] < _SPACING:
+            crowds[-2:] = [crowds[-2] + crowds[-1]]
+    return [place for crowd in crowds for place in spread(crowd)]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._errors import InputError, unknown
+from .gowin import fully_timed
+from .netlist import Json
 
 
 class Primitive(NamedTuple):
@@ -37,9 +39,7 @@ class Target:
     database: str | None = None  # the one that YoWASP's router needs, if it would read them all
     input_buffer: Primitive | None = None  # where the router adds none
     files: Mapping[str, str] = field(default_factory=dict)  # that `router_args` name
-    # Cells that the router has no delays for, so that it would drop every path through one, and
-    # the cell that stands for each: one on the same site, whose further pins stay open.
-    timed_as: Mapping[str, str] = field(default_factory=dict)
+    for_router: Callable[[Json], Json] | None = None  # what a netlist needs to be timed whole
 
     def synthesis(self, top: str, *, block_ram: bool = False) -> str:
         """The Yosys command that maps the module `top`, already read, to this family's cells."""
@@ -100,7 +100,7 @@ _ROWS = (
         pins=1,  # this router places no pin by itself
         input_buffer=Primitive("IBUF", "I", "O"),
         files={"pins.cst": 'IO_LOC "harness_clock" 52;\nIO_LOC "harness_in0" 25;\n'},
-        timed_as={"LUT1": "LUT4", "LUT2": "LUT4", "LUT3": "LUT4"},
+        for_router=fully_timed,
     ),
 )
 

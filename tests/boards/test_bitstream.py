@@ -57,7 +57,9 @@ def test_inputs_are_synchronised_debounced_inverted_and_tied():
         version = 1
         platform = "icestick"
         [ports]
-        "a.b" = ["pmod_0:1", { pin = "pmod_0:2", invert = true, pull = "up", debounce_ms = 0.01 }, 1]
+        "a.b" = [
+            "pmod_0:1", { pin = "pmod_0:2", invert = true, pull = "up", debounce_ms = 0.01 }, 1
+        ]
         tied = 2
         step = 0
         begin = ["led_0", "led_1", "led_2", "led_3", { pin = "j_1:3", invert = true }, "-"]

@@ -13,7 +13,7 @@ import pytest
 
 import fsmgen
 from fsmgen._measure.formats import format_of
-from fsmgen._measure.plot import Axis
+from fsmgen._measure.plot import Axis, plot
 from fsmgen._measure.results import Comparison, Row
 from fsmgen._tools import run
 
@@ -61,6 +61,13 @@ def test_the_extension_picks_the_format_and_an_unknown_one_is_refused():
 def test_an_axis_holds_its_values_with_a_few_ticks(highest):
     axis = Axis.holding(highest, 0, 100)
     assert 0 <= axis.place(highest) < 100 and 2 <= len(axis.ticks) <= 7
+
+
+def test_marks_of_nearly_one_size_are_set_apart_in_order_and_others_stay():
+    rows = [replace(ROW, luts=n, fmax_mhz=200, seeds_mhz=(200,)) for n in (31, 32, 31, 10)]
+    drawn = plot(rows, "luts", "LUTs")
+    first, larger, twin, alone = (mark.x for mark in drawn.marks)
+    assert twin - first > 10 and larger - twin > 10 and alone == drawn.x.place(10)
 
 
 def test_a_page_explains_a_diagram_that_is_too_large_and_a_row_that_failed():
@@ -125,10 +132,10 @@ def test_the_page_in_a_narrow_browser(tmp_path):
     fastest = max(row.fmax_mhz for row in rows)
     assert seen["fastest"] == [row.encoding for row in rows if row.fmax_mhz == fastest]
     assert set(STATES) <= set(seen["diagram"])
-    for plot, title in zip(seen["plots"], ("flip-flops", "LUTs"), strict=True):
-        assert {title, "Fmax (MHz)"} <= set(plot["texts"])
-        frame = plot["box"]
-        for mark, spread, row in zip(plot["medians"], plot["spreads"], rows, strict=True):
+    for drawn, title in zip(seen["plots"], ("flip-flops", "LUTs"), strict=True):
+        assert {title, "Fmax (MHz)"} <= set(drawn["texts"])
+        frame = drawn["box"]
+        for mark, spread, row in zip(drawn["medians"], drawn["spreads"], rows, strict=True):
             assert frame["left"] < mark["left"] < mark["right"] < frame["right"]
             assert frame["top"] < spread["top"] <= mark["bottom"] < frame["bottom"]
             assert (spread["height"] > 0) == (row.fmax_max_mhz - row.fmax_min_mhz > 0.3)
