@@ -77,7 +77,7 @@ class Bits:
         if node.width > _MAX_WIDTH:
             return ()
         try:
-            if all(self._words[arg] for arg in node.args):
+            if node.op != "opaque" and all(self._words[arg] for arg in node.args):
                 return self._operation(node)
         except TooLarge:
             pass

@@ -11,9 +11,15 @@ from .._model.expr import FALSE, TRUE, Node
 from .._model.machine import Assign
 from .subject import Subject
 
+_WORK = 200_000  # nodes that one expression may cost to rewrite, summed over all leaves
+_LEAST_WORK = 32  # and what it may always cost for one leaf
+
 
 class Context:
-    """Rewrites expressions over inputs, registers, instances' outputs and `Subject.timers`."""
+    """Rewrites expressions over inputs, registers, instances' outputs and `Subject.timers`.
+
+    A part that asks about too many states to rewrite for each leaf becomes "opaque": any value.
+    """
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
@@ -25,6 +31,40 @@ class Context:
             if not special and node not in self._constants and self.plain.issuperset(node.args):
                 self.plain.add(node)
         self._leaf = -1
+        self._during: dict[tuple[int, str], list[tuple[Node, Assign]]] = {}
+        self._mealy: set[str] = set()
+        for index, state in enumerate(() if subject.machine.table else subject.states):
+            for action in state.during:
+                for assign in action.assigns:
+                    self._during.setdefault((index, assign.target), []).append(
+                        (action.when, assign)
+                    )
+            self._mealy.update(a.target for a in state.on_exit)
+            self._mealy.update(a.target for t in state.transitions for a in t.do)
+        self._opaque = self._costly()
+
+    def _costly(self) -> set[Node]:
+        states = self._subject.states
+        limit = max(_WORK // len(states), _LEAST_WORK)
+        outer_transitions = sum(len(state.transitions) for state in states if state.children)
+        shared: dict[str, list[Node]] = {}  # what outer states give to each wire
+        for (index, name), items in self._during.items():
+            if states[index].children:
+                shared.setdefault(name, []).extend(n for w, a in items for n in (w, a.value))
+        wires = [self._subject.machine.signals[n] for n in self._subject.machine.wire_order]
+        roots = [n for wire in wires for n in (*shared.get(wire.name, ()), wire.node)]
+        costs: dict[Node, int] = {}
+        costly = set()
+        for node in expr.postorder([*roots, *self._subject.nodes], self.plain):
+            parts, cost = node.args, 1
+            if node in self._wires:
+                parts = tuple(shared.get(node.param, ()))
+                cost += outer_transitions * (node.param in self._mealy)
+            costs[node] = cost + sum(costs.get(part, 1) for part in parts)
+            if costs[node] > limit:
+                costs[node] = 1
+                costly.add(node)
+        return costly
 
     def resolve(self, root: Node, leaf: int) -> Node:
         if root in self.plain or self._subject.machine.table:
@@ -36,6 +76,9 @@ class Context:
         done, stack = self._done, [root]
         while stack:
             node = stack[-1]
+            if node in self._opaque:
+                done[stack.pop()] = expr.make("opaque", (), node.width, node.signed, node)
+                continue
             args = (self._definition(node),) if node in self._wires else node.args
             if missing := [a for a in args if a not in done and a not in self.plain]:
                 stack += missing
@@ -60,14 +103,16 @@ class Context:
     def _definition(self, node: Node) -> Node:
         """A wire's value in this leaf."""
         wire = self._wires[node]
-        plan = self._plan = self._plan or _Plan(self._subject.machine, self._leaf)
         staying = expr.const(wire.default, wire.width)
-        for when, assign in plan.during_of.get(wire.name, ()):
-            staying = choose(when, _assigned(staying, [assign]), staying)
+        for state in self._path:
+            for when, assign in self._during.get((state, wire.name), ()):
+                staying = choose(when, _assigned(staying, [assign]), staying)
         value = staying
-        for move in reversed(plan.moves[: plan.moves_needed.get(wire.name, 0)]):
-            assigns = (a for a in move.assigns if a.target == wire.name)
-            value = choose(move.transition.when, _assigned(staying, assigns), value)
+        if wire.name in self._mealy:
+            plan = self._plan = self._plan or _Plan(self._subject.machine, self._leaf)
+            for move in reversed(plan.moves[: plan.moves_needed.get(wire.name, 0)]):
+                assigns = (a for a in move.assigns if a.target == wire.name)
+                value = choose(move.transition.when, _assigned(staying, assigns), value)
         return expr.resize(value, wire.width, wire.signed)
 
 

@@ -106,6 +106,8 @@ def _accident(subject: Subject, first: Option, later: Option, timed: set[Node]) 
     if _conditions(later.guard) <= _conditions(first.guard):  # `a & b`, then `a` as its "else"
         return None
     nodes = expr.postorder([first.guard, later.guard])
+    if any(node.op == "opaque" for node in nodes):
+        return None
     variables = [node for node in nodes if node.op in ("signal", "elapsed")]
     return _example(subject, both, variables, first, later)
 

@@ -26,6 +26,8 @@ from .values import (
 
 Assignments: TypeAlias = "Assignment | Iterable[Assignments]"
 
+_MAX_DEPTH = 100
+
 
 def _checked_name(name: object, what: str) -> str:
     if not isinstance(name, str) or not name.strip():
@@ -340,11 +342,13 @@ class Machine(_Scope):
                     pending.append(instance._child)
         return found
 
-    def _freeze(self) -> data.MachineData:
+    def _freeze(self, depth: int = 0) -> data.MachineData:
+        if depth > _MAX_DEPTH:
+            raise InputError(f"past the limit of {_MAX_DEPTH} levels of instances", self._where)
         instances = (  # made one at a time, so that a limit stops the work early
             Embedded(
                 i.name,
-                i._child._freeze() if isinstance(i._child, Machine) else i._child,
+                i._child._freeze(depth + 1) if isinstance(i._child, Machine) else i._child,
                 tuple(i._inputs),
                 i._where,
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -65,6 +66,7 @@ def _statements(text: str) -> _Statements:
 def parse(text: str, file: str) -> Kiss2:
     """Bytes that were not UTF-8 stand in `text` as surrogates; they matter only if they count."""
     table = Kiss2(file)
+    text = unicodedata.normalize("NFC", text)  # names that look the same are the same
     if text.count("\n") >= MAX_TRANSITIONS:  # refuse at once what would take seconds to read
         for extra in islice(_PLAIN_ROW.finditer(text), MAX_TRANSITIONS, None):
             raise table.error(_TOO_MANY_ROWS, text.count("\n", 0, extra.start()) + 1)
@@ -116,9 +118,13 @@ def _read_blif(table: Kiss2, statements: _Statements) -> int:
 def _statement(table: Kiss2, words: list[str], line: int) -> None:
     if not (joined := "".join(words)).isprintable():
         stray = next(c for c in joined if not c.isprintable())
-        if stray == "\0" or "\udc80" <= stray <= "\udcff":
+        if "\udc80" <= stray <= "\udcff":
             raise table.error("not UTF-8 text; save the file as UTF-8", line)
-        raise table.error(f"this line has an invisible character, U+{ord(stray):04X}", line)
+        raise table.error(
+            f"this line has an invisible character, U+{ord(stray):04X}; delete it, or save the "
+            "file as plain UTF-8 text",
+            line,
+        )
     if words[0].startswith("."):
         _directive(table, words[0].lower(), words[1:], line)
     else:

@@ -49,7 +49,7 @@ def _own_frames(error: BaseException, folder: str) -> list[traceback.FrameSummar
 def _explained(error: BaseException, file: str, frames: list[traceback.FrameSummary]) -> InputError:
     kind = type(error).__name__
     if isinstance(error, SyntaxError) and not frames and "null bytes" in str(error):
-        return InputError("not UTF-8 text; save the file as UTF-8", Location(file, 1))
+        return InputError("this file has NUL characters; save it as UTF-8 text", Location(file, 1))
     if isinstance(error, SyntaxError) and os.path.isfile(error.filename or ""):
         return InputError(f"{kind}: {error.msg}", Location(str(error.filename), error.lineno or 1))
     hint = tuple_hint(error.obj) if isinstance(error, AttributeError) else ""

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any, NoReturn, SupportsIndex, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from .._errors import InputError, Location
 from .._model import boolean, expr
@@ -38,7 +38,7 @@ def refuse(message: str) -> NoReturn:
 def whole_number(value: object, what: str) -> int:
     if isinstance(value, enum.Enum):
         value = value.value
-    if not isinstance(value, SupportsIndex):
+    if not hasattr(value, "__index__"):
         hint = "; use // or round()" if isinstance(value, float) else ""
         refuse(f"{what} must be an integer, not {value!r}{hint}")
     return int(operator.index(value))
@@ -84,7 +84,7 @@ def cast(value: object) -> Value:
         return value
     if isinstance(value, Assignment):
         refuse(f"{value!r} is not an expression; to compare, write == in place of .eq()")
-    if isinstance(value, SupportsIndex | enum.Enum):
+    if hasattr(value, "__index__") or isinstance(value, enum.Enum):
         return Const(whole_number(value, "a constant"))
     hint = ""
     if hasattr(value, "goto"):

@@ -188,6 +188,15 @@ CASES = {
     a.goto(b, when=used["one"])
     a.goto(a, when=used["two"])
     """,
+    "a guard that asks about a thousand states": RING
+    + """
+    many = m.states(*map(str, range(1000)))
+    for state, following in zip([a, *many], [*many, a]):
+        state.goto(following, when=~p)
+    busy = Cat(state.active for state in many).any()
+    m.goto(a, when=busy & q)
+    m.goto(b, when=busy & q & p)  # error never-taken: (line 12)
+    """,
     "a wide product is no obstacle": """
     f, g = m.input("f", 32), m.input("g", 32)
     a.goto(b, when=f * g == 1_000_003)

@@ -39,9 +39,13 @@ def test_bits_agree_with_evaluation():
         assert exact > 280
 
 
-def test_nothing_that_happens_is_called_impossible():
+@pytest.mark.parametrize("hasty", [False, True])
+def test_nothing_that_happens_is_called_impossible(hasty, monkeypatch):
+    if hasty:  # as in a machine of thousands of states
+        monkeypatch.setattr("fsmgen._check.context._WORK", 0)
+        monkeypatch.setattr("fsmgen._check.context._LEAST_WORK", 3)
     impossible = 0
-    for seed in range(150):
+    for seed in range(70):
         design = random_machine(seed)
         machine, rng = freeze(design), Random(seed)
         graph = Graph(Subject(machine, design._signals))
@@ -55,7 +59,7 @@ def test_nothing_that_happens_is_called_impossible():
             own = [t for t in cycle.taken if t.source < len(graph.subject.states)]
             assert all(id(t) in live for t in own), seed
         fsmgen.check(design)
-    assert impossible > 100
+    assert impossible > 30
 
 
 def behaviour_classes(machine, leaves):

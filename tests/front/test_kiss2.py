@@ -129,6 +129,10 @@ def test_names_are_text_and_the_first_one_named_is_initial(read):
     assert [name for name, _ in meaning(machine)] == ["01", "1", "any"]
 
 
+def test_an_accent_typed_in_two_ways_is_one_name(read):
+    assert [name for name, _ in meaning(read(HEAD + "11 \xe9 e\u0301 00"))] == ["é"]
+
+
 def test_rows_combine_in_any_order(read):
     rows = ["1- a b 1-", "-1 a ANY -1", "00 ANY a 01", "11 * * -1"]
     expected = {"a": ["a 01", "a 01", "b 10", "b 11"], "b": ["a 01", "b 00", "b 00", "b 01"]}
@@ -188,7 +192,7 @@ def test_a_dash_is_a_name_but_probably_not_meant_as_one(read):
         (HEAD + "10 a\u200b b 00", 3, "invisible character, U+200B"),
         ((HEAD + "10 é b 00").encode("cp1252"), 3, "not UTF-8"),
         (PLAIN.encode("utf-16"), 1, "not UTF-8"),
-        (PLAIN.encode("utf-16-le"), 1, "not UTF-8"),
+        (PLAIN.encode("utf-16-le"), 1, "U+0000; delete it, or save the file as plain UTF-8"),
         (BLIF[: BLIF.index(".end_kiss")], 18, "ends before .end_kiss"),
         (BLIF.replace(".latch_order q", ".start_kiss"), 20, "the first starts on line 10"),
         (".model m\n.inputs a\n.names a b\n1 1\n", 3, "no state table"),

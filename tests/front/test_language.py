@@ -1,6 +1,7 @@
 """Each mistake that the Python language refuses, at the user's own line."""
 
 import enum
+from itertools import pairwise
 
 import numpy
 import pytest
@@ -142,6 +143,14 @@ def test_a_loop_through_an_instance_names_its_ports():
 )
 def test_near_misses_are_legal(statement):
     assert "module m" in compiled(statement).verilog()
+
+
+def test_instances_do_not_nest_without_end():
+    machines = [Machine("m") for _ in range(1_000)]
+    for outer, inner in pairwise(machines):
+        outer.instance(inner, "i")
+    with pytest.raises(fsmgen.InputError, match="100 levels of instances"):
+        freeze(machines[0])
 
 
 def test_states_is_always_a_tuple():

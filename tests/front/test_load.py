@@ -103,7 +103,7 @@ BAD = [
     ("d.py", None, "d.py: cannot read: No such file"),
     ("d.py/x", "", "d.py: this is a folder"),
     ("d.py", HEAD + 'm = made("cut', "d.py:6: SyntaxError: unterminated string"),
-    ("d.py", HEAD.encode("utf-16"), "d.py:1: not UTF-8"),
+    ("d.py", HEAD.encode("utf-16"), "d.py:1: this file has NUL characters; save it as UTF-8"),
     ("d.py", HEAD + "1 / 0", "d.py:6: ZeroDivisionError: division by zero"),
     ("d.py", HEAD + "eval('(')", "d.py:6: SyntaxError"),
     ("d.py", HEAD + "import absent", "d.py:6: ModuleNotFoundError"),
