@@ -47,8 +47,9 @@ def main(names: tuple[str, ...], write: bool, **choices: Any) -> None:
         for failure in report.failures:
             click.echo(f"{name}: {failure}", err=True)
             status = max(status, 1)
-        if write and options.is_full and not report.failures:
-            rewrite_section(PAGE, name, report.markdown)
+        if write and options.is_full:
+            failed = "".join(f"\n\n**Failed:** {failure}" for failure in report.failures)
+            rewrite_section(PAGE, name, report.markdown + failed)
     sys.exit(status)
 
 

@@ -43,7 +43,7 @@ class Options:
 
 class Report(NamedTuple):
     markdown: str
-    failures: Sequence[str] = ()  # with any, the run fails and the docs stay as they are
+    failures: Sequence[str] = ()  # each fails the run, and is written under the figures
 
 
 class Skip(Exception):

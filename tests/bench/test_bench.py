@@ -10,7 +10,7 @@ from bench import behaviour, contenders
 from bench.corpus import Entry
 from bench.peers import textbook
 from bench.peers.minimise import Space
-from bench.report import mean_and_worst, ratios, rewrite_section
+from bench.report import PAGE, Report, mean_and_worst, ratios, rewrite_section
 from bench.suites import corpus, emit
 from fsmgen import InputError
 from fsmgen._measure.sweep import Measurement, Subject, measure
@@ -112,6 +112,16 @@ def test_a_section_is_rewritten_in_place(folder):
     page.write_text("<!-- begin a -->\nwords to keep\n")
     with pytest.raises(InputError, match="lacks the mark"):
         rewrite_section(page, "a", "new")
+
+
+def test_a_full_run_writes_its_figures_and_owns_up_to_a_failure(folder, monkeypatch):
+    monkeypatch.setattr(corpus, "run", lambda _: Report("figures", ["too slow"]))
+    assert bench("corpus").exit_code == 1
+    assert "-->\nfigures\n\n**Failed:** too slow\n<!--" in (folder / "page.md").read_text()
+
+
+def test_every_suite_has_its_place_in_the_manual():
+    assert [name for name in cli.SUITES if f"<!-- begin {name} -->" not in PAGE.read_text()] == []
 
 
 def test_a_missing_corpus_is_skipped_and_an_unknown_machine_is_refused(monkeypatch):
