@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import metadata
 
 from .. import _tools
 from .._api import Compiled
@@ -37,7 +38,7 @@ class Plan:
     def digest(self) -> str:
         """Changes whenever the bitstream could."""
         files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        tools = [_tools.version(tool) for tool in self.board.family.tools]
+        tools = [metadata.version("fsmgen"), *map(_tools.version, self.board.family.tools)]
         return hashlib.sha256(json.dumps([files, self.commands, tools]).encode()).hexdigest()
 
 
