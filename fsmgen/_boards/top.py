@@ -37,7 +37,7 @@ SETTLING_CYCLES = 4
 DEBOUNCE_TICKS = 8
 
 
-class Top(Elaboratable):
+class Top(Elaboratable):  # type: ignore[misc]
     def __init__(self, circuit: Circuit, wiring: Wiring) -> None:
         self.circuit, self.wiring = circuit, wiring
 

@@ -169,7 +169,8 @@ def _entries(
         try:
             circuit, plain = compile(design, encoding, **options), None
             if circuit.data.illegal:
-                plain = compile(design, encoding, **{**options, "safe": None, "recovery": None})
+                rest = {k: v for k, v in options.items() if k not in ("safe", "recovery")}
+                plain = compile(design, encoding, **rest)
             entries.append(_Entry(name, encoding, circuit, plain))
         except FsmgenError as error:
             entries.append(_Entry(name, encoding, error))

@@ -57,7 +57,7 @@ def _as_lut4(cell: Json) -> Json:
 
 def _free_sites(module: Json, modules: dict[str, Json]) -> set[int]:
     """The outputs of LUTs that can share a site with one flip-flop. Those in a wide LUT cannot."""
-    free, wide = set(), set()
+    free, wide = set[int](), set[int]()
     for cell in module["cells"].values():
         kind, pins = cell["type"], cell["connections"]
         if kind in _LUTS:

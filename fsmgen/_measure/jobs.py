@@ -110,7 +110,8 @@ class Route(Job):
             return {"fmax_mhz": None, "path": []}
         clock = min(clocks, key=lambda name: clocks[name]["achieved"])
         paths = written["critical_paths"]
-        steps = next((p["path"] for p in paths if p["from"] == p["to"] == f"posedge {clock}"), [])
+        inside = (p["path"] for p in paths if p["from"] == p["to"] == f"posedge {clock}")
+        steps: list[Json] = next(inside, [])
         return {
             "fmax_mhz": round(clocks[clock]["achieved"], 2),
             "path": [

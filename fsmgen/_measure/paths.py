@@ -32,7 +32,7 @@ class Hop(NamedTuple):
 def labels(circuit: Circuit) -> Labels:
     """What the user calls each bit: `count[3]`, or `state[idle]` where a bit stands for a state."""
     widths = {port.name: port.width for port in circuit.all_ports}
-    signals = [item.signal for item in (*circuit.registers, *circuit.equations)]
+    signals = [item.signal for group in (circuit.registers, circuit.equations) for item in group]
     signals += [memory.read_data for memory in circuit.memories]
     widths |= {signal.param: signal.width for signal in signals}
     states: dict[tuple[str, int], str] = {}
