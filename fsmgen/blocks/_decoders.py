@@ -105,7 +105,7 @@ def _inverse_thermometer(count: int, cold: bool) -> Block:
     draft = Draft("thermometer", summary, active_low=cold)
     code = draft.input("code", count, one_hot=True)
     index = draft.output("index", index_width(count + 1))
-    draft.drive("index", fitted(first_set(draft, code, highest=True, start=1).index, len(index)))
+    draft.drive("index", fitted(first_set(draft, code, highest=True, start=1).winner, len(index)))
     return finish(
         draft,
         stateless(models.inverse_thermometer),

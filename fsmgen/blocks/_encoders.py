@@ -94,7 +94,7 @@ def priority_encoder(inputs: int, *, highest: bool = False, active_low: bool = F
     draft.output("grant", count, one_hot=True)
     draft.output("valid")
     root = first_set(draft, request, highest=highest)
-    draft.drive("index", fitted(root.index, len(index)))
+    draft.drive("index", fitted(root.winner, len(index)))
     draft.drive("valid", root.some)
     _grant(draft, root, HIGH)
     return finish(
@@ -111,7 +111,7 @@ class Span(NamedTuple):
     low: int
     high: int
     some: Value
-    index: Value  # the low bits of the winner's position, or 0 if none is set
+    winner: Value  # the low bits of the winner's position, or 0 if none is set
     parts: Sequence[Span] = ()  # in order of priority
 
     def named(self, role: str) -> str:
@@ -138,12 +138,12 @@ def _join(draft: Draft, parts: list[Span], known: int, highest: bool) -> Span:
     index = Const(0, known + width)
     for place, part in reversed(ranked):
         if part.some is not LOW:
-            low_bits = [fitted(part.index, known)] if known else []
+            low_bits = [fitted(part.winner, known)] if known else []
             index = Mux(part.some, Cat(*low_bits, Const(place, width)), index)
     comment = f"Inputs {span.low} to {span.high}: whether any is set, and which of them wins"
     return span._replace(
         some=draft.wire(span.named("any"), any_of(part.some for part in parts), comment),
-        index=draft.wire(span.named("winner"), index),
+        winner=draft.wire(span.named("winner"), index),
     )
 
 

@@ -15,7 +15,7 @@ from .._front.dsl import Machine, State
 from .._front.values import Cat, Const, Mux, Value
 from .._model.circuit import Circuit
 from ._arithmetic import Steps, binary_digits, product, remainder, shifted
-from ._draft import LOW, Draft, all_of, any_of, fitted, gated, index_width, inverted
+from ._draft import LOW, Draft, all_of, any_of, equals, fitted, gated, index_width, inverted
 
 MAX_BUCKETS = 2**31 - 1  # FeatureHasher's own
 
@@ -61,12 +61,15 @@ def loose(value: Value) -> Value:
 def with_controller(draft: Draft, machine: Machine) -> Circuit:
     """The draft's circuit with the machine's logic in front, joined by their signals' names."""
     control, data = compile_machine(machine._freeze(), Options()), draft.circuit()
+    (region,) = control.regions
+    legal = any_of(equals(Value(region.signal), code) for code in region.codes.values())
     return replace(
         data,
         equations=control.equations + data.equations,
         registers=control.registers + data.registers,
         constants=control.constants + data.constants,
         regions=control.regions,
+        invariants=(legal.node,),
     )
 
 
