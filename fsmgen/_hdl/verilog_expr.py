@@ -16,7 +16,7 @@ _INFIX = {
 }  # fmt: skip
 _PREFIX = {"not": "~", "neg": "-", "any": "|", "all": "&", "parity": "^"}
 _ORDERINGS = ("lt", "le", "gt", "ge")
-_LONGEST_REPEAT = 8192  # Verilator warns of a longer replication
+_LONGEST_REPEAT = 256  # Icarus takes quadratic time for one, and Verilator warns above 8,192
 _LONGEST_LITERAL = 256  # in bits
 
 
@@ -121,7 +121,7 @@ class Expressions:
                 runs[-1] = (part, runs[-1][1] + 1)
             else:
                 runs.append((part, 1))
-        items = [_repeated(self._part(part), count) for part, count in runs]
+        items = [_repeated(self._part(part), part.width, count) for part, count in runs]
         return items[0] if len(items) == 1 else joined(",", items, "{", "}")
 
     def _part(self, node: Node) -> Text:
@@ -136,15 +136,20 @@ class Expressions:
             return joined(",", [literal(0, extra), self.text(value)], "{", "}")
         bits = value.args[0] if is_cast(value) else value
         if bits.width == 1:
-            return _repeated(self.text(bits), node.width)
+            return _repeated(self.operand(bits), 1, node.width)
         sign = self._slice(bits, bits.width - 1, 1)
-        return joined(",", [_repeated(sign, extra), self.text(bits)], "{", "}")
+        return joined(",", [_repeated(sign, 1, extra), self.text(bits)], "{", "}")
 
 
-def _repeated(text: Text, count: int) -> Text:
+def _repeated(text: Text, width: int, count: int) -> Text:
     if count > _LONGEST_REPEAT:
-        halves = [_repeated(text, count // 2), _repeated(text, count - count // 2)]
-        return joined(",", halves, "{", "}")
+        zeros = f"{width * count}'d0"
+        if width == 1:
+            return around("(", text, f" ? ~{zeros} : {zeros})")
+        rest = [_repeated(text, width, count % 2)] * (count % 2)
+        return joined(
+            ",", [_repeated(around("{2{", text, "}}"), 2 * width, count // 2), *rest], "{", "}"
+        )
     return text if count == 1 else around(f"{{{count}{{", text, "}}")
 
 

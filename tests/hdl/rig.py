@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,7 +29,10 @@ class Case(NamedTuple):
 
 
 def case(design, *, cycles=60, longest=400, **options):
-    """A design with the interpreter's answers to its tour and to random inputs."""
+    """A design with the interpreter's answers to its tour and to random inputs.
+
+    Only the first `longest` cycles are played.
+    """
     compiled = fsmgen.compile(design, **options)
     stimulus = make_stimulus(compiled.design, compiled.data, cycles=cycles, tour_limit=longest)
     steps = stimulus.vectors.runs[0]
@@ -38,22 +42,50 @@ def case(design, *, cycles=60, longest=400, **options):
 
 def disagreements(language, cases, folder, edit=lambda text: text):
     """The first wrong output of each circuit that has one. `edit` may break the source."""
-    cases = [
-        Case(replace(c.circuit, name=f"{c.circuit.name}_{n}"), c.cycles)
-        for n, c in enumerate(cases)
-    ]
+    cases = _numbered(cases)
     if language in ("amaranth", "component"):
         responses = [_amaranth(language, c, edit) for c in cases]
     else:
-        source = "\n".join(edit(emit(language, c.circuit, None)) for c in cases)
-        for n, (circuit, cycles) in enumerate(cases):
-            width = _width(stimulus_ports(circuit))
-            (folder / f"{n}.txt").write_text("".join(f"{c[0]:0{width}b}\n" for c in cycles))
-        output = (_ghdl if language == "vhdl" else _icarus)(language, source, cases, folder)
+        source = _source(language, cases, folder, edit)
+        if language == "vhdl":
+            output = _ghdl(source, cases, folder)
+        else:
+            output = _icarus("2005" if language == "verilog" else "2012", source, cases, folder)
         responses = [[] for _ in cases]
         for n, bits in re.findall(r"^=(\d+) (\S+)$", output, re.MULTILINE):
             responses[int(n)].append(bits)
     return [wrong for pair in zip(cases, responses, strict=True) if (wrong := _first_wrong(*pair))]
+
+
+def unknowns(language, standard, cases, folder, edit=lambda text: text):
+    """The signals inside the circuits that are X or Z in Icarus at any time after 0."""
+    cases = _numbered(cases)
+    source = _source(language, cases, folder, edit)
+    scopes = ", ".join(f"bench_{n}.dut" for n in range(len(cases)))
+    source += (
+        f'module dump; initial begin $dumpfile("all.vcd"); #1 $dumpvars(0, {scopes}); end endmodule'
+    )
+    _icarus(standard, source, cases, folder)
+    waves = (folder / "all.vcd").read_text()
+    names = dict(re.findall(r"\$var \w+ \d+ (\S+) (\S+)", waves))
+    assert names
+    codes = re.findall(r"^(?:b[01]*[xz]\S* |[xz])(\S+)$", waves, re.MULTILINE)
+    return sorted({names[code] for code in codes})
+
+
+def _numbered(cases):
+    return [
+        Case(replace(c.circuit, name=f"{c.circuit.name}_{n}"), c.cycles)
+        for n, c in enumerate(cases)
+    ]
+
+
+def _source(language, cases, folder, edit):
+    """The circuits' text. Their stimulus goes into files."""
+    for n, (circuit, cycles) in enumerate(cases):
+        width = _width(stimulus_ports(circuit))
+        (folder / f"{n}.txt").write_text("".join(f"{c[0]:0{width}b}\n" for c in cycles))
+    return "\n".join(edit(emit(language, c.circuit, None)) for c in cases)
 
 
 def _first_wrong(case, responses):
@@ -81,7 +113,7 @@ def _connections(circuit, part):
     return ",\n".join(part(p, *places[p]) if p in places else "clk" for p in circuit.all_ports)
 
 
-def _icarus(language, source, cases, folder):
+def _icarus(standard, source, cases, folder):
     benches = [
         f"""
 module bench_{n};
@@ -104,12 +136,11 @@ endmodule"""
         for n, (circuit, cycles) in enumerate(cases)
     ]
     (folder / "all.v").write_text(source + "".join(benches))
-    standard = "-g2005" if language == "verilog" else "-g2012"
-    assert run("iverilog", [standard, "-o", "all.vvp", "all.v"], cwd=folder).output == ""
+    assert run("iverilog", [f"-g{standard}", "-o", "all.vvp", "all.v"], cwd=folder).output == ""
     return run("vvp", ["-n", "all.vvp"], cwd=folder).output
 
 
-def _ghdl(language, source, cases, folder):
+def _ghdl(source, cases, folder):
     def part(port, bus, low):
         vector = port.width > 1 or port.vector
         return f"{bus}({low + port.width - 1} downto {low})" if vector else f"{bus}({low})"
@@ -215,7 +246,12 @@ def _amaranth(language, case, edit):
             ctx.set(sync.clk, 1)
             ctx.set(sync.clk, 0)
 
-    simulator = Simulator(m)
+    digits = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)  # the simulator prints each signal's mask in decimal
+    try:
+        simulator = Simulator(m)
+    finally:
+        sys.set_int_max_str_digits(digits)
     simulator.add_testbench(bench)
     simulator.run()
     return responses

@@ -58,6 +58,8 @@ def huge():
     outputs = [
         (expr.signal("extended", 16384), sign),
         (expr.signal("masked", 16384), expr.apply("xor", wide, expr.const(3**10000))),
+        (expr.signal("tiled", 1803), expr.cat([sign] * 601)),
+        (expr.signal("filled", 300), expr.cat([expr.apply("eq", a, sign)] * 300)),
         (expr.signal("moved", 8), expr.apply("shr", a, wide)),
         (expr.signal("gone", 8), expr.apply("shr", a, expr.const(1 << 40))),
     ]
