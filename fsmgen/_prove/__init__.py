@@ -56,7 +56,7 @@ def prove(
     target = None if netlist is None else target_named(netlist)
 
     def read(deadline: Deadline) -> Subject:
-        module = yosys.read_file(path, names.module, target, deadline)
+        module = yosys.read_file(path, (circuit.data.name, names.module), target, deadline)
         yosys.check_ports(module, circuit.data, names.signals, Location(str(path)))
         return Subject(circuit.data, module, names.signals, bool(target), foreign=True)
 

@@ -83,7 +83,7 @@ def _conditional(miter: Miter, flip_flops: Bits, cases: Cases) -> list[_Partitio
     graph, model = miter.graph, miter.model
     if not cases or model is None or isinstance(machine := miter.design, Block):
         return []
-    counters = miter.netlist.registers().values() if miter.netlist else ()
+    counters = (miter.netlist.registers() if miter.netlist else miter.actual.registers).values()
     counts = [1]
     for bits in model.side.registers.values() if cases is Cases.STATE_AND_COUNT else ():
         if len(bits) <= _NARROW:

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .. import _tools
@@ -53,12 +53,17 @@ def read_text(verilog: str, top: str, target: Target | None, deadline: Deadline)
         return _module(copy)
 
 
-def read_file(path: Path, top: str, target: Target | None, deadline: Deadline) -> Json:
-    """The flat module of the user's file. Files that it includes are found beside it."""
+def read_file(path: Path, tops: Sequence[str], target: Target | None, deadline: Deadline) -> Json:
+    """The flat module of the user's file. Files that it includes are found beside it.
+
+    The module has one of the names in `tops`: the last, unless the file declares another.
+    """
     try:
         content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", Location(str(path))) from None
+    declared = re.findall(r"\bmodule\s+\\?([^\s(;#]+)", content.decode("utf-8", "replace"))
+    top = next((name for name in reversed(tops) if name in declared), tops[-1])
     with tempfile.TemporaryDirectory(prefix="fsmgen-") as name:
         copy = Path(name, "design.v")
         copy.write_bytes(content)

@@ -9,6 +9,7 @@ import click
 
 import fsmgen
 
+from ..._errors import InputError
 from ..._files import replace_file
 from ..._hdl.verilog_names import plain
 from ..._prove import TIMEOUT
@@ -51,8 +52,9 @@ def command(
     design = fsmgen.load(source, **params)
     chosen: list[str | None] = [*dict.fromkeys(encodings)] or [None]
     circuits = [fsmgen.compile(design, encoding, **options) for encoding in chosen]
-    for file in filter(None, (source, settings["against"])):
-        common.protect_source(file, waves)
+    for file in (source, source.rpartition(":")[0], settings["against"], options["tuned"]):
+        if file and waves and Path(file).resolve() == Path(waves).resolve():
+            raise InputError(f"--waves would replace {file}; give it another file")
     proved = True
     for encoding, circuit in zip(chosen, circuits, strict=True):
         proof = fsmgen.prove(circuit, **settings)
