@@ -52,7 +52,9 @@ class Draft:
         self._optional.add(signal)
         return signal
 
-    def substitute(self, change: Callable[[Node], Node], only: Iterable[Node] | None = None) -> None:
+    def substitute(
+        self, change: Callable[[Node], Node], only: Iterable[Node] | None = None
+    ) -> None:
         """Rewrite the logic of some signals through `change`, by default of all there are now."""
         done: dict[Node, Node] = {}
         for signal in [*self.drivers, *self.registers] if only is None else only:

@@ -35,4 +35,6 @@ class Block:
     reference: Callable[[], Circuit]
     # Endless inputs worth trying, one mapping a cycle, where uniform ones would miss the point.
     stimulus: Callable[[Random], Iterator[Mapping[str, int]]] | None = None
-    warm_up: int = 0  # cycles of `stimulus` before anything shows; a simulation adds them to its own
+    warm_up: int = (
+        0  # cycles of `stimulus` before anything shows; a simulation adds them to its own
+    )

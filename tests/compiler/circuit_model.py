@@ -47,7 +47,9 @@ def invariants_hold(circuit, values, machine, snapshot):
     known = {
         "active": lambda state: state in active,
         "elapsed": lambda state: dict(snapshot.elapsed).get(state, 0),
-        "model": dict(zip((r.name for r in machine.registers), snapshot.registers, strict=True)).get,
+        "model": dict(
+            zip((r.name for r in machine.registers), snapshot.registers, strict=True)
+        ).get,
     }
     return all(evaluate(i, values, lambda n, _: known[n.op](n.param)) for i in circuit.invariants)
 

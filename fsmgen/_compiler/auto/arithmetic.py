@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from ..._model import expr
-from ..._model.boolean import invert
+from ..._model.boolean import all_of, any_of, invert
 from ..._model.expr import TRUE, Node
 from ..draft import Draft, Section
 
 WIDEST_IN_GATES = 8  # a step of this many bits takes two LUTs in a row
-_WIDEST_SUM = 64
+_WIDEST_TEST = 64
+_NARROWEST_ORDER = 6
+_NAMED_ORDER = 8  # bits of a compare that gets a wire of its own
 
 
 def avoid_carries(draft: Draft) -> None:
     def replace(node: Node) -> Node:
-        return _step(draft, node) or _sum_test(draft, node) or node
+        return _step(draft, node) or _sum_test(draft, node) or _order(draft, node) or node
 
     draft.substitute(replace)
 
@@ -37,14 +39,57 @@ def _step(draft: Draft, node: Node) -> Node | None:
     if (whole := count.args[0] if count.op == "slice" else count).op != "signal":
         return None
     up = total.op == "add"
-    flips = [TRUE]
+    name = f"{whole.param}_{'plus' if up else 'minus'}_1"
+    return draft.wire(
+        Section.WIRES, name, expr.apply("xor", count, flips(count, up)), flip_comment(up)
+    )
+
+
+def flip_comment(up: bool) -> str:
+    return f"a bit flips when all below it are {int(up)}; a carry chain would be slower"
+
+
+def flips(count: Node, up: bool = True) -> Node:
+    """The bits that change when a count steps by one."""
+    bits = [TRUE]
     for bit in range(1, count.width):
         below = expr.part(count, 0, bit)
         test = expr.apply("all" if up else "any", below) if bit > 1 else below
-        flips.append(test if up else invert(test))
-    name = f"{whole.param}_{'plus' if up else 'minus'}_1"
-    comment = f"a bit flips when all below it are {int(up)}"
-    return draft.wire(Section.WIRES, name, expr.apply("xor", count, expr.cat(flips)), comment)
+        bits.append(test if up else invert(test))
+    return expr.cat(bits)
+
+
+def _order(draft: Draft, node: Node) -> Node | None:
+    """`a < b` by halves, which is a tree of LUTs."""
+    if node.op not in ("lt", "le", "gt", "ge"):
+        return None
+    width = max(arg.width for arg in node.args)
+    signals = [arg.args[0] if arg.op == "slice" else arg for arg in node.args]
+    if any(s.op != "signal" or s.signed for s in signals):
+        return None
+    if min(arg.width for arg in node.args) < _NARROWEST_ORDER or width > _WIDEST_TEST:
+        return None
+
+    def compare(op: str, low: int, bits: int) -> Node:
+        sides = (
+            expr.part(arg, low, min(bits, arg.width - low)) if low < arg.width else expr.FALSE
+            for arg in node.args
+        )
+        return expr.apply(op, *sides)
+
+    def halves(op: str, low: int, bits: int) -> Node:
+        if bits <= 2:
+            return compare(op, low, bits)
+        split = 1 << (bits - 1).bit_length() - 1
+        upper = low + split, bits - split
+        tied = compare("eq", *upper)
+        value = any_of([halves(f"{op[0]}t", *upper), all_of([tied, halves(op, low, split)])])
+        if not _NAMED_ORDER <= bits < width:
+            return value
+        name = f"{signals[0].param}_{op}_{signals[1].param}_{low + bits - 1}_to_{low}"
+        return draft.wire(Section.WIRES, name, value)
+
+    return halves(node.op, 0, width)
 
 
 def _sum_test(draft: Draft, node: Node) -> Node | None:
@@ -53,7 +98,7 @@ def _sum_test(draft: Draft, node: Node) -> Node | None:
         return None
     value, wanted = node.args
     width, total = value.width, _truncated_sum(value)
-    if not total or not 2 < width <= _WIDEST_SUM or not 0 <= wanted.param < 1 << width:
+    if not total or not 2 < width <= _WIDEST_TEST or not 0 <= wanted.param < 1 << width:
         return None
     if any(arg.op == "const" for arg in total.args):
         return None

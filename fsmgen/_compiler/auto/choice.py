@@ -26,7 +26,10 @@ class _Packed(Dense):
         self._reduced = reduced
 
     def notes(self) -> list[str]:
-        return ["Binary codes, so that each equation fits one LUT.", *reduction_notes(self, self._reduced)]
+        return [
+            "Binary codes, so that each equation fits one LUT.",
+            *reduction_notes(self, self._reduced),
+        ]
 
 
 def choose_region(request: Request) -> Region:
@@ -39,15 +42,15 @@ def choose_region(request: Request) -> Region:
     terms, classes = Terms(behaviour, reduced.everything), range(len(reduced.members))
     functions = [reduced.function(when) for when in whens]
     functions += [reduced.entering(reduced.mask(leaves)) for leaves in entered]
-    search = Search(reduced, terms, functions)
+    has_data = bool(machine.registers or behaviour.waits)
+    search = Search(reduced, terms, functions, has_data)
     if options.safe:  # every flipped bit must give an illegal code, as in plain one-hot
         return Grouped(*request[:3], reduced, terms, search, [1 << c for c in classes])
-    if DENSE and len(classes) <= 1 << _LUT_INPUTS and not (machine.registers or behaviour.waits):
+    if DENSE and len(classes) <= 1 << _LUT_INPUTS and not has_data:
         everything = functions + [reduced.entering(1 << c) for c in classes]
         inputs = {bit for f in everything for guard in f.values() for bit in terms.support(guard)}
         if index_width(len(classes)) + len(inputs) <= _LUT_INPUTS < search.heaviest():
             return _Packed(request, reduced)
-    if not (machine.registers or behaviour.waits):
-        search.improve()
+    search.improve()
     sets = [key for key in search.live(search.flip_flops) if key > 0]
     return Grouped(*request[:3], reduced, terms, search, sets)

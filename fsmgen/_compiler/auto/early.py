@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from ..._model import expr
 from ..._model.boolean import all_of, any_of, invert
@@ -21,13 +21,22 @@ _FEWEST_BITS = 3
 _MOST_CASES = 16
 
 
+def is_register_test(node: Node, registers: Container[Node]) -> bool:
+    """Whether this compares enough bits of registers, and nothing else, to be worth a flag."""
+    if node.op not in _TESTS or sum(a.width for a in node.args if a.op != "const") < _FEWEST_BITS:
+        return False
+    nodes = expr.postorder(node.args)
+    read = [n for n in nodes if n.op == "signal"]
+    return bool(read) and all(n.op in _WIRING for n in nodes) and all(s in registers for s in read)
+
+
 def compare_early(draft: Draft, machine: MachineData) -> None:
     registers = {r.node: draft.registers[r.node] for r in machine.registers}
     inputs = {s.node for s in machine.inputs}
     flags: dict[Node, Node | None] = {}
 
     def replace(node: Node) -> Node:
-        if node.op not in _TESTS:
+        if not is_register_test(node, registers):
             return node
         test = invert(node) if node.op in _OPPOSITES else node
         if test not in flags:
@@ -53,13 +62,7 @@ class _Lookahead:
     def flag(self, draft: Draft) -> Node | None:
         """A new register that always equals the test, if its next value is cheap to know."""
         test = self._test
-        nodes = expr.postorder(test.args)
-        read = [node for node in nodes if node.op == "signal"]
-        bits = sum(arg.width for arg in test.args if arg.op != "const")
-        if not read or bits < _FEWEST_BITS or any(node.op not in _WIRING for node in nodes):
-            return None
-        if any(signal not in self._registers for signal in read):
-            return None
+        read = [node for node in expr.postorder(test.args) if node.op == "signal"]
         following = self._next({s: self._registers[s].next for s in read}, chain=len(read) == 1)
         if following is None:
             return None
@@ -101,7 +104,10 @@ class _Lookahead:
                     return any_of([select, low] if high is TRUE else [invert(select), high])
                 return any_of([all_of([select, high]), all_of([invert(select), low])])
         self._cases += 1
-        fitted = {s: s if v is expr.part(s, 0, s.width) else expr.resize(v, s.width, s.signed) for s, v in values.items()}
+        fitted = {
+            s: s if v is expr.part(s, 0, s.width) else expr.resize(v, s.width, s.signed)
+            for s, v in values.items()
+        }
         if all(value.op == "const" for value in fitted.values()):
             return TRUE if evaluate(self._test, {s: v.param for s, v in fitted.items()}) else FALSE
         if all(map(self._is_wiring, fitted.values())):

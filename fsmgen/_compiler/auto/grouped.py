@@ -52,14 +52,20 @@ class Grouped(Region):
             first, name = len(self._names), self._set_name(classes)
             self._values[classes] = any_of(expr.part(self.signal, first + i) for i in range(count))
             for part in range(count):
-                self._names.append(draft.names.fresh(f"{name}_PART{part + 1}" if count > 1 else name))
+                self._names.append(
+                    draft.names.fresh(f"{name}_PART{part + 1}" if count > 1 else name)
+                )
             for number in set_bits(classes):
                 codes[number] |= 1 << first
         self.codes = {leaf: codes[number] for leaf, number in reduced.class_of.items()}
 
     def _set_name(self, classes: int) -> str:
         names = [self.constant_name(self._reduced.members[c][0]) for c in set_bits(classes)[:4]]
-        return "_OR_".join(names) if len(names) < 4 else f"{names[0]}_OR_{classes.bit_count() - 1}_MORE"
+        return (
+            "_OR_".join(names)
+            if len(names) < 4
+            else f"{names[0]}_OR_{classes.bit_count() - 1}_MORE"
+        )
 
     def bit_names(self) -> tuple[str, ...]:
         return tuple(self._names)
@@ -67,7 +73,9 @@ class Grouped(Region):
     def notes(self) -> list[str]:
         notes = reduction_notes(self, self._reduced)
         if any(self._flip_flops.parts.get(classes, 1) > 1 for classes in self._values):
-            notes.append("Of a flip-flop in parts, any one or more may be high; the table shows the first.")
+            notes.append(
+                "Of a flip-flop in parts, any one or more may be high; the table shows the first."
+            )
         return notes
 
     def test(self, leaf: int) -> Node:
@@ -83,7 +91,8 @@ class Grouped(Region):
         for term in share.terms:
             cover = self._flip_flops.cover(term)
             inside = any_of(
-                invert(self._values[c]) if inverted else self._values[c] for c, inverted in cover.reads
+                invert(self._values[c]) if inverted else self._values[c]
+                for c, inverted in cover.reads
             )
             products.append(all_of([invert(inside) if cover.inverted else inside, term.guard]))
         return invert(any_of(products)) if share.inverted else any_of(products)
@@ -104,8 +113,13 @@ class Grouped(Region):
         for classes in self._values:
             leaves, count = self._reduced.leaves_of(classes), self._flip_flops.parts.get(classes, 1)
             comment = f"high in {self.listed(leaves, len(leaves))}"
-            for n, (_, share) in enumerate(self._flip_flops.shares(self._search.sums(classes), count)):
-                yield self._logic(share), f"part {n + 1} of {count}; one is {comment}" if count > 1 else comment
+            for n, (_, share) in enumerate(
+                self._flip_flops.shares(self._search.sums(classes), count)
+            ):
+                yield (
+                    self._logic(share),
+                    f"part {n + 1} of {count}; one is {comment}" if count > 1 else comment,
+                )
 
     def illegal(self) -> Node:
         """Only for a register with one flip-flop a class."""

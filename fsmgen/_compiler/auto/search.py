@@ -19,6 +19,7 @@ from .terms import Sum, Term, Terms
 _POWER = 5  # the norm that stands in for the heaviest load
 _AREA = 0.2  # delay grows with about this power of a circuit's size
 _FLIP_FLOP = 2  # its size, in leaves
+_DATA_PATH = 3  # how much heavier a condition is if it goes on to select a value
 _LEAST_GAIN = 0.995
 _HEAVY = 6  # functions from which moves are drawn in each round
 _MOST_WORK = 1_500_000  # a count of steps, so that the result is the same on every computer
@@ -96,8 +97,11 @@ class FlipFlops:
 class Search:
     """Functions are keyed by the set of their flip-flop, or by a negative number if observed."""
 
-    def __init__(self, reduced: Reduced, terms: Terms, observed: Sequence[Function]) -> None:
+    def __init__(
+        self, reduced: Reduced, terms: Terms, observed: Sequence[Function], has_data: bool
+    ) -> None:
         self._reduced, self._terms = reduced, terms
+        self._onward = _DATA_PATH if has_data else 1
         self._sums = {~n: terms.sums(function) for n, function in enumerate(observed)}
         self._observed = list(self._sums)
         self.flip_flops = FlipFlops(reduced.everything, {})
@@ -116,6 +120,8 @@ class Search:
         pending, seen = list(self._observed), set()
         for key in pending:
             found[key] = flip_flops.shares(self.sums(key), flip_flops.parts.get(key, 1))
+            if key < 0:
+                found[key] = [(load * self._onward, share) for load, share in found[key]]
             for term in (term for _, share in found[key] for term in share.terms):
                 for classes, _ in flip_flops.cover(term).reads:
                     if classes not in seen:
@@ -146,7 +152,9 @@ class Search:
             if cost == before:
                 break
 
-    def _try(self, key: int, count: int) -> tuple[float, FlipFlops, dict[int, list[tuple[int, Sum]]]]:
+    def _try(
+        self, key: int, count: int
+    ) -> tuple[float, FlipFlops, dict[int, list[tuple[int, Sum]]]]:
         flip_flops = FlipFlops(self._reduced.everything, {**self.flip_flops.parts, key: count})
         live = self.live(flip_flops)
         self._work += flip_flops.work

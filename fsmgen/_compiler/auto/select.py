@@ -17,6 +17,8 @@ from ..draft import Draft, Section
 from ..signals import Choices, Condition
 
 CHOICES = ("case", "mux")
+_SUMS = ("add", "sub")
+_MOST_OPERANDS = 3
 
 
 def cases(
@@ -32,15 +34,53 @@ def cases(
         guards: dict[Node, list[Node]] = {}
         firsts = behaviour.logic.exclusive([guard for guard, _ in choices])
         for guard, (_, value) in zip(firsts, choices, strict=True):
-            if value is not rest:
-                guards.setdefault(value, []).append(guard)
+            for when, arm in _arms(guard, value):
+                if arm is not rest:
+                    guards.setdefault(arm, []).append(when)
         for state in behaviour.machine.leaves(owner) if needed else [owner]:
             spare = invert(needed(state)) if needed else FALSE
             for value, guard in _widened(behaviour, guards, spare):
                 selects.setdefault(value, {})[state] = guard
     for value, when in reversed(selects.items()):
+        value = _narrowed(behaviour, value, when, condition)
         rest = expr.make("case", (condition(when), value, rest), rest.width)
     return rest
+
+
+def _arms(guard: Node, value: Node) -> list[tuple[Node, Node]]:
+    """A user's choice between sums, as a case for each."""
+    choice = value.args[0] if value.op == "resize" else value
+    if choice.op != "mux" or all(arm.op not in _SUMS for arm in choice.args[1:]):
+        return [(guard, value)]
+    select, high, low = choice.args
+    sides = (select, high), (invert(select), low)
+    return [(all_of([guard, when]), expr.resize(arm, value.width)) for when, arm in sides]
+
+
+def _narrowed(behaviour: Behaviour, value: Node, when: When, condition: Condition) -> Node:
+    """A sum, each wire in it replaced by a choice of only its values in the states that add."""
+    machine, total = behaviour.machine, value.args[0] if value.op == "resize" else value
+    if total.op not in _SUMS:
+        return value
+    operands = list(total.args)
+    for i, operand in enumerate(operands):
+        wire = machine.signals.get(operand.param) if operand.op == "signal" else None
+        if wire is None or wire.kind != "wire":
+            continue
+        writes, states = behaviour.writes[wire.name], dict[Node, When]()
+        for leaf in (leaf for state in when for leaf in machine.leaves(state)):
+            path = machine.path(leaf)
+            mine = sorted((w for w in writes if w.owner in path), key=lambda write: write.rank)
+            if not mine or mine[-1].guard is not TRUE or mine[-1].assign.width < wire.width:
+                break
+            states.setdefault(expr.resize(mine[-1].assign.value, wire.width), {})[leaf] = TRUE
+        else:
+            if len(states) <= _MOST_OPERANDS:
+                chosen, *others = sorted(states, key=lambda one: one.op != "const")
+                for other in others:
+                    chosen = expr.mux(condition(states[other]), other, chosen)
+                operands[i] = expr.resize(chosen, wire.width, wire.signed)
+    return expr.resize(expr.with_args(total, tuple(operands)), value.width)
 
 
 def _widened(

@@ -10,6 +10,7 @@ from ..._model.boolean import any_of, invert
 from ..._model.expr import FALSE, TRUE, Node
 from ..behaviour import Behaviour
 from ..guards import is_gate
+from .early import is_register_test
 from .reduce import Function
 
 _MOST_COMPARED = 48  # guards in one sum; relating them takes the square of this
@@ -33,6 +34,7 @@ class Sum(NamedTuple):
 class Terms:
     def __init__(self, behaviour: Behaviour, everything: int) -> None:
         self._behaviour, self._everything = behaviour, everything
+        self._registers = {register.node for register in behaviour.machine.registers}
         self._implies = cache(behaviour.logic.implies)
         self._shapes: dict[Node, tuple[frozenset[Node], int]] = {}
         self._sums: dict[tuple[tuple[int, Node], ...], tuple[Sum, ...]] = {}
@@ -56,12 +58,17 @@ class Terms:
             elif node.op in ("signal", "slice", "expired", "active"):
                 bits = [expr.part(node, i) for i in range(min(node.width, 16))]
                 shapes[node] = frozenset(bits), node.width
+            elif is_register_test(node, self._registers):
+                shapes[node] = frozenset([node]), 1
             else:
                 read = frozenset().union(*(shapes[arg][0] for arg in node.args))
                 literals = sum(shapes[arg][1] for arg in node.args)
                 if not is_gate(node) and node.op in ("add", "sub", "mul", "shl", "shr"):
                     literals *= 2
-                shapes[node] = read if len(read) <= 16 else shapes[node.args[0]][0] | _MANY, literals
+                shapes[node] = (
+                    read if len(read) <= 16 else shapes[node.args[0]][0] | _MANY,
+                    literals,
+                )
         return shapes[guard]
 
     def sums(self, function: Function) -> tuple[Sum, ...]:
@@ -82,7 +89,9 @@ class Terms:
         return self._sums[key]
 
     def _terms(self, sharing: dict[Node, int]) -> tuple[Term, ...]:
-        lower = {guard: classes for guard, classes in sharing.items() if classes and guard is not FALSE}
+        lower = {
+            guard: classes for guard, classes in sharing.items() if classes and guard is not FALSE
+        }
         upper = {guard: classes | lower.get(TRUE, 0) for guard, classes in lower.items()}
         if len(lower) <= _MOST_COMPARED:
             within = {g: [h for h in lower if h is not g and self._implies(h, g)] for g in lower}

@@ -6,8 +6,10 @@ from ..._model import expr
 from ..._model.boolean import all_of, any_of, choose, implies, invert
 from ..._model.circuit import Register
 from ..._model.expr import Node
+from ..draft import Section
 from ..guards import set_bits
 from ..timers import Timer, compare, plus_one
+from .arithmetic import WIDEST_IN_GATES, flip_comment, flips
 
 
 class EarlyTimer(Timer):
@@ -20,7 +22,7 @@ class EarlyTimer(Timer):
             return
         count = expr.signal(self.name, max((self.longest - 2).bit_length(), 1))
         if self.longest > 2:
-            following = choose(self.restart, expr.const(0, count.width), plus_one(count))
+            following = choose(self.restart, expr.const(0, count.width), self._stepped(count))
             self._add(Register(count, 0, following, "cycles in this state, from 0"))
         for cycles in self.asked:
             flag = self._flags[cycles] = self.draft.signal(self._flag_name(cycles))
@@ -28,7 +30,9 @@ class EarlyTimer(Timer):
             due = all_of(expr.part(count, i) for i in reversed(set_bits(cycles.param - 2)))
             if not self._ends_by(cycles):
                 due = any_of([flag, due])
-            comment = f"high from cycle {cycles.param}: set when {self.name} gets to {cycles.param - 2}"
+            comment = (
+                f"high from cycle {cycles.param}: set when {self.name} gets to {cycles.param - 2}"
+            )
             self._add(Register(flag, 0, all_of([invert(self.restart), due]), comment))
         for state, bound in self.bounds.items():
             elapsed, last = self.machine.elapsed(state), self.machine.timer_limits[state] - 1
@@ -40,6 +44,21 @@ class EarlyTimer(Timer):
                 reached = compare("ge", elapsed, cycles.param - 1)
                 facts.append(expr.apply("eq", self._flags[cycles], reached))
             self.draft.invariants.append(implies(expr.active(state), all_of(facts)))
+
+    def _stepped(self, count: Node) -> Node:
+        """`count + 1`. A long count is cut into pieces, with a flip-flop for each carry."""
+        if count.width <= WIDEST_IN_GATES:
+            return plus_one(count)
+        changing = [flips(expr.part(count, 0, WIDEST_IN_GATES))]
+        for low in range(WIDEST_IN_GATES, count.width, WIDEST_IN_GATES):
+            below, carry = expr.part(count, 0, low), self.draft.signal(f"{self.name}_carry_{low}")
+            due = all_of([invert(self.restart), compare("eq", below, (1 << low) - 2)])
+            self._add(Register(carry, 0, due, f"high when the low {low} bits are all 1"))
+            self.draft.invariants.append(expr.apply("eq", carry, expr.apply("all", below)))
+            piece = expr.part(count, low, min(WIDEST_IN_GATES, count.width - low))
+            changing.append(expr.apply("and", expr.cat([carry] * piece.width), flips(piece)))
+        value, comment = expr.apply("xor", count, expr.cat(changing)), flip_comment(up=True)
+        return self.draft.wire(Section.TIMERS, f"{self.name}_plus_1", value, comment)
 
     def expired(self, cycles: Node) -> Node:
         return self._flags.get(cycles) or super().expired(cycles)
