@@ -27,3 +27,11 @@ def replace_file(path: str | os.PathLike[str], content: str | bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write: {error.strerror}", Location(str(path))) from None
+
+
+def cache_folder(name: str) -> Path:
+    """Where results of one kind are kept between runs. It may not exist yet."""
+    import platformdirs
+
+    default = platformdirs.user_cache_dir("fsmgen", appauthor=False)
+    return Path(os.environ.get("FSMGEN_CACHE") or default, name).expanduser()

@@ -140,6 +140,8 @@ def exercise_block(recorder: Recorder, block: Block, cycles: int, random: Random
 
     uniform = ({p.name: _value(random, p.width) for p in ports} for _ in itertools.count())
     shaped = block.stimulus(random) if block.stimulus else uniform
+    for inputs in itertools.islice(shaped, block.warm_up):
+        recorder.step(_signed(ports, inputs))
     controls = _controls(recorder, random)
     for cycle in range(cycles):
         # A block's own stimulus gets a long stretch with no reset, in which a FIFO can fill.

@@ -15,7 +15,7 @@ from .._files import replace_file
 from .._model.circuit import Circuit
 from . import CYCLES, SIMULATORS, TOUR_LIMIT
 from .result import Simulation, explain
-from .simulators import WAVES, Play
+from .simulators import Play
 from .simulators.harness import Verilog
 from .stimulus import make_stimulus
 from .vectors import Step, Stop, Vectors, control_levels, stimulus_ports, unpack
@@ -37,8 +37,8 @@ def simulate(
     """Run a circuit from power-up beside its description, comparing every output in every cycle.
 
     A machine tours its transitions, in at most `tour_limit` cycles, then takes `cycles` random
-    ones. `against` is a Verilog file to run in place of the emitted one; `waves` a VCD file to
-    write. A mismatch is not an exception: the result is false, so `assert simulate(circuit)`.
+    ones. `against` is a Verilog file to run in place of the emitted one; `waves` a VCD or FST file
+    to write. A mismatch is no exception: the result is false, so `assert simulate(circuit)`.
     """
     _check_arguments(compiled, simulator, waves, against)
     for name, number in (("cycles", cycles), ("tour_limit", tour_limit)):
@@ -48,7 +48,8 @@ def simulate(
 
     with tempfile.TemporaryDirectory(prefix="fsmgen-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch).resolve()
-        play = _build(compiled, simulator, file, folder, waves is not None)
+        dump = None if waves is None else folder / f"waves{Path(waves).suffix.lower() or '.vcd'}"
+        play = _build(compiled, simulator, file, folder, dump)
         for reset_first in (False, True):
             stimulus = make_stimulus(
                 compiled.design,
@@ -68,8 +69,8 @@ def simulate(
                 "is compared from a reset on, as with --no-init",
                 Location(file),
             )
-        if waves is not None and (folder / WAVES).exists():
-            replace_file(waves, (folder / WAVES).read_bytes())
+        if waves is not None and dump and dump.exists():
+            replace_file(waves, dump.read_bytes())
 
     mismatch = explain(circuit, run, stop) if stop else None
     if mismatch and file and stop and _before_reset(circuit, run, stop):
@@ -97,14 +98,19 @@ def _check_arguments(
         raise InputError(unknown("simulator", simulator, SIMULATORS))
     if against is not None and simulator == "amaranth":
         raise InputError("Amaranth's simulator cannot run Verilog; for --against use icarus")
-    if waves is not None and Path(waves).suffix.lower() not in (".vcd", ""):
-        raise InputError("waves are written as VCD; name a .vcd file", Location(os.fspath(waves)))
+    formats = (".vcd", "", ".fst") if simulator == "icarus" else (".vcd", "")
+    if waves is not None and Path(waves).suffix.lower() not in formats:
+        raise InputError(
+            "waves go to a .vcd file, or with Icarus to a .fst file", Location(os.fspath(waves))
+        )
 
 
-def _build(compiled: Compiled, simulator: str, file: str | None, folder: Path, waves: bool) -> Play:
+def _build(
+    compiled: Compiled, simulator: str, file: str | None, folder: Path, waves: Path | None
+) -> Play:
     module = importlib.import_module(f"{__package__}.simulators.{simulator}")
     if simulator == "amaranth":
-        play: Play = module.build(compiled.amaranth, compiled.data, folder, waves)
+        play: Play = module.build(compiled.amaranth, compiled.data, waves)
         return play
     try:
         text = compiled.verilog().encode() if file is None else Path(file).read_bytes()

@@ -20,6 +20,7 @@ from .tour.plan import Tour
 from .vectors import Vectors
 
 _PROBES = 5  # a table's probes take at most this many cycles for each random one
+_MANY_STATES = 256  # beyond this, fewer in proportion: a simulator's work grows with the states
 
 
 class Stimulus(NamedTuple):
@@ -67,7 +68,8 @@ def _record(
     walk = RandomWalk(recorder, choices, random, cycles)
     tour = Tour(recorder, choices, tour_limit, walk.linger)
     tour.run()
-    if design.table and cycles:
-        Probes(recorder, design, random).run(min(_PROBES * cycles, tour_limit - recorder.cycles))
+    if design.table:
+        most = _PROBES * cycles * _MANY_STATES // max(len(design.states), _MANY_STATES)
+        Probes(recorder, design, random).run(min(most, tour_limit - recorder.cycles))
     walk.run()
     return Stimulus(recorder.vectors, recorder.reference.tally.coverage(tour.reasons))

@@ -150,7 +150,7 @@ def test_a_users_own_cocotb_settings_do_not_leak_in(monkeypatch):
     [
         ({"simulator": "ikarus"}, "did you mean 'icarus'"),
         ({"cycles": -1}, "cycles must be a whole number from 0"),
-        ({"waves": "w.fst"}, "w.fst: waves are written as VCD"),
+        ({"waves": "w.ghw"}, "w.ghw: waves go to a .vcd file"),
         ({"against": "nowhere.v"}, "nowhere.v: cannot read"),
         ({"against": "x.v", "simulator": "amaranth"}, "cannot run Verilog"),
     ],

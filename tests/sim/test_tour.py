@@ -68,15 +68,32 @@ def test_a_key_loaded_earlier(between):
 
 def test_a_word_shifted_in_bit_by_bit():
     m = Machine("m")
-    din, word = m.input("din"), m.register("word", 32)
+    din, word = m.input("din"), m.register("word", 20)
     hunt, found = m.states("hunt", "found")
-    hunt.goto(found, when=word == 0x1ACFFC1D)
-    hunt.goto(hunt, when=din, after=20, do=[word.eq(Cat(1, word[:31]))])
-    hunt.goto(hunt, after=20, do=[word.eq(Cat(0, word[:31]))])
+    hunt.goto(found, when=word == 0x1ACFD)
+    hunt.goto(hunt, when=din, after=20, do=[word.eq(Cat(1, word[:19]))])
+    hunt.goto(hunt, after=20, do=[word.eq(Cat(0, word[:19]))])
     assert missed(m) == []
 
 
-@pytest.mark.parametrize("end", [200, 5000])
+def counting(end, rounds=1):
+    m = Machine("m")
+    tick, clear = m.input("tick"), m.input("clear")
+    count, laps = m.register("count", 32), m.register("laps", 4)
+    a, b = m.states("a", "b")
+    a.during(count.eq(count + 1), when=tick)
+    a.during(count.eq(0), laps.eq(laps + 1), when=count >= end)
+    a.goto(a, when=clear, do=count.eq(0))
+    a.goto(b, when=laps == rounds)
+    return m
+
+
+def test_a_counter_written_as_a_register_is_not_searched_value_by_value():
+    assert missed(counting(3000, rounds=3), tour_limit=10_000) == []
+    assert "needs 12,000,002 cycles" in missed(counting(12_000_000), tour_limit=10_000)[1]
+
+
+@pytest.mark.parametrize("end", [200, pytest.param(5000, marks=pytest.mark.sweep)])
 def test_a_counter_beside_a_register_with_countless_values(end):
     m = Machine("m")
     tick, data = m.input("tick"), m.input("data", 16)

@@ -50,7 +50,9 @@ def _same_again(ctx: click.Context) -> str:
     help="Random cycles after the tour.",
 )
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="For the inputs.")
-@click.option("--waves", metavar="FILE.vcd", help="Save the waveforms, one file for each -e.")
+@click.option(
+    "--waves", metavar="FILE", help="Save the waveforms as .vcd or .fst, a file for each -e."
+)
 @click.option("--against", metavar="FILE.v", help="Test this Verilog in place of the emitted one.")
 @click.option(
     "--tour-limit",
@@ -79,6 +81,8 @@ def command(
     design = fsmgen.load(source, **params)
     chosen: list[str | None] = [*dict.fromkeys(encodings)] or [None]
     circuits = [fsmgen.compile(design, encoding, **options) for encoding in chosen]
+    for kept in filter(None, (source, settings["against"])):
+        common.protect_source(kept, waves)
     passed = True
     for encoding, circuit in zip(chosen, circuits, strict=True):
         file = waves

@@ -12,9 +12,8 @@ from collections.abc import Callable, Sequence
 from ..vectors import Step, Stop
 
 Play = Callable[[Sequence[Step]], Stop | None]
-"""Plays one run from power-up. If waves were asked for, it leaves them in `WAVES` in the folder."""
+"""Plays one run from power-up. If waves were asked for, they replace those of the last run."""
 
-WAVES = "waves.vcd"
 # The files through which `cocotb_run` speaks with `player`.
 JOB, RESULT, CYCLE, STUCK = "job.pickle", "result.json", "cycle.bin", "stuck.log"
 # In nanoseconds. The clock starts low and rises at half a period. Inputs change `MARGIN` after

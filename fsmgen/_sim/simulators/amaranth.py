@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..._hdl.amaranth import attribute_names
 from ..._model.circuit import Circuit
 from ..._model.expr import wrap
 from ..vectors import Step, Stop, fields, response_ports, stimulus_ports
-from . import MARGIN, PERIOD, WAVES, Play
+from . import MARGIN, PERIOD, Play
 
 
 class _Bench:
@@ -71,16 +72,28 @@ class _Bench:
             await ctx.delay(MARGIN * 1e-9)
 
 
-def build(component: Callable[[], Component], circuit: Circuit, folder: Path, waves: bool) -> Play:
+@contextlib.contextmanager
+def _long_numbers() -> Iterator[None]:
+    """The simulator writes its masks in decimal, which Python refuses past 14,284 bits."""
+    limit = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(limit)
+
+
+def build(component: Callable[[], Component], circuit: Circuit, waves: Path | None) -> Play:
+    @_long_numbers()
     def play(steps: Sequence[Step]) -> Stop | None:
-        bench, stops = _Bench(component(), circuit, waves), []
+        bench, stops = _Bench(component(), circuit, waves is not None), []
 
         async def testbench(ctx: SimulatorContext) -> None:
             stops.append(await bench.play(ctx, steps))
 
         simulator = Simulator(bench.top)
         simulator.add_testbench(testbench)
-        with simulator.write_vcd(str(folder / WAVES)) if waves else contextlib.nullcontext():
+        with simulator.write_vcd(str(waves)) if waves else contextlib.nullcontext():
             simulator.run()
         return stops[0]
 

@@ -9,7 +9,7 @@ from cocotb_tools import config
 
 from ..._errors import ToolError
 from ..._tools import find, run
-from . import WAVES, Play
+from . import Play
 from .cocotb_run import player
 from .harness import DESIGN, HARNESS, Verilog
 
@@ -32,7 +32,7 @@ def require() -> None:
         raise ToolError(f"{error}; --simulator amaranth needs no system package") from None
 
 
-def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
+def build(verilog: Verilog, folder: Path, waves: Path | None) -> Play:
     verilog.write(folder, _DUMP if waves else "")
     if verilog.file:
         _compile(verilog, folder, verilog.module, [DESIGN])
@@ -43,7 +43,7 @@ def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
             {re.sub(r"\\(.)", r"\1", name): (way.lower(), int(n)) for way, n, name in ports}
         )
     _compile(verilog, folder, verilog.top, [HARNESS, DESIGN])
-    dump = [f"+waves={folder / WAVES}"] if waves else ["-none"]
+    dump = [f"-{waves.suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]
     # With -n, $stop ends the simulation instead of waiting at a prompt.
     args = ["-n", "-m", config.lib_entry("vpi", "icarus"), str(folder / "sim.vvp"), *dump]
     cwd = Path.cwd() if verilog.file else folder  # for the user's $readmemh

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
 import json
 import os
+import platform
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,9 +15,10 @@ from typing import Any
 
 from cocotb_tools import config
 
-from ..._errors import ToolError
+from ..._errors import InputError, ToolError
+from ..._files import cache_folder, replace_file
 from ..._tools import find, run, version
-from . import WAVES, Play
+from . import Play
 from .cocotb_run import player
 from .harness import DESIGN, HARNESS, Verilog
 
@@ -31,7 +35,7 @@ def require() -> None:
         )
 
 
-def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
+def build(verilog: Verilog, folder: Path, waves: Path | None) -> Play:
     verilog.write(folder)
     if verilog.file:
         listing = ["--json-only", "--json-only-output", "tree.json", "--top-module", verilog.module]
@@ -43,21 +47,41 @@ def build(verilog: Verilog, folder: Path, waves: bool) -> Play:
     (folder / "public.vlt").write_text(
         f'`verilator_config\npublic_flat_rw -module "{verilog.top}" -var "*"\n'
     )
-    words = sum(port.width for port in verilog.circuit.all_ports) // 32 + 64
+    words = 64 * (sum(port.width for port in verilog.circuit.all_ports) // 2048 + 2)
     args = ["--cc", "--exe", "--vpi", "--prefix", "Vtop", "--top-module", verilog.top, "-o", "sim"]
     args += ["--x-assign", "unique", "-CFLAGS", f"-DVL_VALUE_STRING_MAX_WORDS={words}"]
     args += ["-LDFLAGS", f"-Wl,-rpath,{folder / 'libs'} -Llibs -lcocotbvpi_verilator"]
-    args += ["--trace"] * waves + ["public.vlt", "verilator.cpp", HARNESS, DESIGN]
+    args += ["--trace"] * bool(waves) + ["public.vlt", "verilator.cpp", HARNESS, DESIGN]
     _verilate(verilog, folder, args)
-    quick = ["OPT_FAST=-O0", "OPT_GLOBAL=-O0"]  # compiling takes longer than the simulation
-    # conda's Verilator names a compiler that lies beside it, perhaps not on PATH.
-    beside = Path(find("verilator").command[0]).resolve().parent
-    path = {"PATH": os.pathsep.join([os.environ.get("PATH", ""), str(beside)])}
-    run("make", ["-f", "Vtop.mk", f"-j{os.cpu_count() or 1}", *quick], cwd=folder, env=path)
+    _make(folder, words, bool(waves))
     options = ["+verilator+rand+reset+2", "+verilator+seed+1"]
-    options += ["--trace", "--trace-file", str(folder / WAVES)] * waves
+    options += ["--trace", "--trace-file", str(waves)] * bool(waves)
     cwd = Path.cwd() if verilog.file else folder  # for the user's $readmemh
     return player(str(folder / "sim"), options, folder=folder, cwd=cwd, top=verilog.top)
+
+
+def _make(folder: Path, *settings: object) -> None:
+    """Most of the time goes into Verilator's own library, so that is kept for the next build."""
+    program = Path(find("verilator").command[0]).resolve()
+    flags = [os.environ.get(name) for name in ("CXX", "CXXFLAGS", "CPPFLAGS")]
+    key = repr([str(program), version("verilator"), platform.machine(), flags, settings])
+    kept = cache_folder("verilator") / hashlib.sha256(key.encode()).hexdigest()[:16]
+    for file in (reused := list(kept.glob("verilated*.o"))):
+        shutil.copy(file, folder)
+    quick = ["OPT_FAST=-O0", "OPT_GLOBAL=-O0"]  # compiling takes longer than the simulation
+    # conda's Verilator names a compiler that lies beside it, perhaps not on PATH.
+    path = {"PATH": os.pathsep.join([os.environ.get("PATH", ""), str(program.parent)])}
+    try:
+        run("make", ["-f", "Vtop.mk", f"-j{os.cpu_count() or 1}", *quick], cwd=folder, env=path)
+    except ToolError:
+        if not reused:
+            raise
+        shutil.rmtree(kept, ignore_errors=True)  # damaged, or from another compiler
+        run("make", ["-B", "-f", "Vtop.mk", *quick], cwd=folder, env=path)
+    with contextlib.suppress(InputError):
+        for file in folder.glob("verilated*.o"):
+            if not (kept / file.name).exists():
+                replace_file(kept / file.name, file.read_bytes())
 
 
 def _verilate(verilog: Verilog, folder: Path, args: list[str]) -> None:

@@ -85,6 +85,9 @@ class Choices:
             self._cycles[leaves] = SymbolicCycle(self.machine, self.context, leaves)
         return self._cycles[leaves]
 
+    def facts(self, leaves: tuple[int, ...]) -> list[Node]:
+        return self._place(leaves).facts
+
     def situation(self, snapshot: Snapshot) -> Hashable:
         """Equal for two snapshots in which the same inputs make the same things happen."""
         if self.machine.table:

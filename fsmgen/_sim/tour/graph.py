@@ -11,13 +11,18 @@ from collections.abc import Hashable, Iterator, Set
 from typing import NamedTuple
 
 from ..._interpreter import Interpreter, Snapshot
+from ..._model.expr import wrap
 from ..._model.machine import MachineData
 from ..timers import Timers
 from .choices import Choices, Inputs
+from .counters import steady_cycles
+
+_SHORT_COUNTER = 8  # bits; the search walks through such a counter's values one by one
+_LEAPS = 100  # the solver is asked about so many runs of the longer ones
 
 
 class Edge(NamedTuple):
-    """One cycle, or a whole wait for a timer."""
+    """One cycle, or a whole wait for a timer or a counter."""
 
     source: Snapshot
     inputs: Inputs
@@ -25,6 +30,11 @@ class Edge(NamedTuple):
     target: Snapshot | None  # None if nothing follows: the machine idles, or is unspecified
     # The `id` of each event; the same with each active leaf, as a pair; and (leaf, 0) for staying.
     goals: frozenset[Hashable]
+    strides: tuple[int, ...] = ()  # what each cycle adds to the registers, if only they move
+
+    @property
+    def is_leap(self) -> bool:
+        return self.cycles > 1 and bool(self.strides)
 
 
 class Graph:
@@ -36,6 +46,7 @@ class Graph:
         self.start = self.reduce(self._interpreter.snapshot)
         self.work = 0  # the cycles interpreted so far
         self._edges: dict[Snapshot, list[Edge]] = {}
+        self._leaps: dict[Hashable, Edge | None] = {}
         self._goals: dict[Hashable, frozenset[Hashable]] = {}
 
     def reduce(self, snapshot: Snapshot) -> Snapshot:
@@ -66,20 +77,42 @@ class Graph:
             self._goals[source.leaves, events] = goals
         if self._dont_care and cycle.next_unspecified:
             return Edge(source, inputs, 1, None, goals)
-        if cycle.taken or target.registers != source.registers:
+        if cycle.taken:
             return Edge(source, inputs, 1, target, goals)
+        if target.registers != source.registers:
+            rows = zip(self.machine.registers, source.registers, target.registers, strict=True)
+            strides = tuple([wrap(new - old, r.width) for r, old, new in rows])
+            return Edge(source, inputs, 1, target, goals, strides)
         waits = [n for n in (self.timers.horizon(source, inputs), most) if n]
         if not waits:
             return Edge(source, inputs, 1, None, goals)
         return Edge(source, inputs, min(waits), self.timers.later(source, min(waits)), goals)
+
+    def leap(self, edge: Edge) -> Edge | None:
+        """The whole run of a long counter that starts with `edge`."""
+        key = (edge.source, edge.strides)
+        if key not in self._leaps and len(self._leaps) < _LEAPS and self._counts(edge):
+            steady = steady_cycles(self.choices, edge.source, edge.inputs, edge.strides)
+            ends = (steady, self.timers.horizon(edge.source, edge.inputs))
+            cycles = min((n for n in ends if n is not None), default=0)
+            rows = zip(self.machine.registers, edge.source.registers, edge.strides, strict=True)
+            registers = tuple([wrap(now + cycles * n, r.width, r.signed) for r, now, n in rows])
+            target = self.timers.later(edge.source, cycles)._replace(registers=registers)
+            self._leaps[key] = edge._replace(cycles=cycles, target=target) if cycles > 1 else None
+        return self._leaps.get(key)
+
+    def _counts(self, edge: Edge) -> bool:
+        rows = zip(self.machine.registers, edge.strides, strict=True)
+        return any(stride and r.width > _SHORT_COUNTER for r, stride in rows)
 
 
 class Search:
     """A search from one snapshot, along paths of fewer than `longest` cycles. It can be resumed.
 
     The nearest snapshots come first, but several queues take turns: one has every snapshot, one
-    those in a new situation, and one for each register and for the timers, those that show it a
-    new value. So a counter runs to its end even beside a register with countless values.
+    those in a new situation, one those just after a leap, and one for each register and for the
+    timers, those that show it a new value. So a counter runs to its end even beside a register
+    with countless values.
     """
 
     def __init__(self, graph: Graph, start: Snapshot, longest: float) -> None:
@@ -108,8 +141,18 @@ class Search:
                 if (fact := (queue, value, snapshot.leaves)) not in self._seen:
                     self._seen.add(fact)
                     queues.append(queue)
+            if self._just_leapt(edge):
+                queues.append("leap")
         for name in queues:
             heapq.heappush(self._queues.setdefault(name, []), (cycles, next(self._order), snapshot))
+
+    def _just_leapt(self, edge: Edge | None) -> bool:
+        """A prescaler's next run starts a few cycles after its last, with no value that is new."""
+        for _ in range(4):
+            if edge is None or edge.is_leap:
+                return edge is not None
+            edge = self._best[edge.source][1]
+        return False
 
     def _take_turns(self) -> Iterator[Snapshot | None]:
         while True:
@@ -126,8 +169,20 @@ class Search:
         snapshot = next(self._turns) if self._best else None
         if snapshot is not None:
             self._done.add(snapshot)
-            self.add(self.graph.edges(snapshot))
+            self.add(edges := self.graph.edges(snapshot))
+            if strides := self._new_strides(snapshot):
+                again = (edge for edge in edges if edge.strides == strides)
+                self.add(list(filter(None, map(self.graph.leap, again))))
         return snapshot is not None
+
+    def _new_strides(self, snapshot: Snapshot) -> tuple[int, ...]:
+        """Those of the last cycle on the way here, if it may have been the first of a run."""
+        last = self._best[snapshot][1]
+        if not last or last.cycles > 1:
+            return ()
+        earlier = self._best[last.source][1]
+        running = earlier and earlier.cycles == 1 and earlier.strides == last.strides
+        return () if running else last.strides
 
     def add(self, edges: list[Edge]) -> None:
         for edge in edges:

@@ -14,7 +14,8 @@ from .graph import Edge, Graph, Search
 from .unroll import Unroller
 
 _QUICK_WORK = 3000  # cycles interpreted before the solver is asked, and a few for each event
-_LONG_WORK = 150_000  # and afterwards, for counters
+# For each cycle that the tour may take: more such work, and effort in z3's own unit.
+_LONG_WORK, _EFFORT = 0.15, 30
 _EXTRA_CYCLES = 20_000  # for the goals that coverage does not count
 _POWER_UPS = 64
 _DEPTHS = (2, 6, 16, 40, 80)
@@ -30,7 +31,7 @@ class Tour:
         self.reference, self._linger = recorder.reference, linger
         self.graph = Graph(choices, recorder.timers, recorder.circuit.dont_care)
         self.tree = Search(self.graph, self.graph.start, limit)
-        self.unroller = Unroller(self.graph)
+        self.unroller = Unroller(self.graph, _EFFORT * limit)
         self.reasons: dict[int, str] = {}  # by the `id` of a state or an event
         self._events = list(events(self.machine))
         self._open: set[Hashable] = {id(event) for _, event in self._events}
@@ -50,7 +51,8 @@ class Tour:
             self._rule_out_unconnected()
             self._rule_out_distant(quick)
             self._solve(quick)
-            self._sweep(self._open, _LONG_WORK, self.limit)
+            if self._open - self.reasons.keys():
+                self._sweep(self._open, _LONG_WORK * self.limit, self.limit)
             self._solve(quick)
         self._sweep(self._extras(), quick, min(self.limit, self.recorder.cycles + _EXTRA_CYCLES))
         self._linger()

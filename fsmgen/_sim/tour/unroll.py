@@ -16,7 +16,6 @@ from .choices import events_at
 from .graph import Edge, Graph
 
 _CHECK_EFFORT = 6_000_000  # for one question, in z3's own unit of work
-_TOTAL_EFFORT = 30_000_000
 _EFFORT_PER_STEP = 1500  # what copying a cycle's terms is counted as
 _PREFIX = 1500  # of a longer path, the start keeps its inputs
 _WAIT_BITS = 40
@@ -33,9 +32,9 @@ def _bundle(terms: list[Term]) -> Term:
 
 
 class Unroller:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, effort: int) -> None:
         self.graph, self.machine, self.context = graph, graph.machine, graph.choices.context
-        self._effort_left = _TOTAL_EFFORT
+        self._effort_left = effort
         self._decisions: dict[Hashable, Term] = {}
 
     @cached_property
@@ -48,7 +47,7 @@ class Unroller:
 
     def _check(self, facts: list[Term]) -> tuple[z3.CheckSatResult, z3.ModelRef]:
         solver = z3.SolverFor("QF_BV", ctx=self.context)
-        solver.set("rlimit", _CHECK_EFFORT)
+        solver.set("rlimit", min(_CHECK_EFFORT, max(self._effort_left, _CHECK_EFFORT // 20)))
         solver.add(facts)
         before = self._effort(solver)
         answer = solver.check()
@@ -70,8 +69,11 @@ class Unroller:
         """
         if self._effort_left <= 0:
             return None
-        fixed, free = path[:-_PREFIX], path[-_PREFIX:]
-        start = free[0].source if free else self.graph.start
+        leaps = [i + 1 for i, edge in enumerate(path) if edge.is_leap]
+        cut = max([0, len(path) - _PREFIX, *leaps])
+        fixed, free = path[:cut], path[cut:]
+        start = fixed[-1].target if fixed else self.graph.start
+        assert start is not None
         facts: list[Term] = []
         steps: list[_Step] = []
         registers = self._cycle.frame(start).registers
