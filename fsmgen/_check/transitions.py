@@ -105,6 +105,8 @@ def _accident(subject: Subject, first: Option, later: Option, timed: set[Node]) 
         return None
     if _conditions(later.guard) <= _conditions(first.guard):  # `a & b`, then `a` as its "else"
         return None
+    if later.guard.op in ("any", "ne") and both == first.taken:  # one value, then any other
+        return None
     nodes = expr.postorder([first.guard, later.guard])
     if any(node.op == "opaque" for node in nodes):
         return None

@@ -113,6 +113,10 @@ CASES = {
     a.goto(b, when=(x == 3) & ~q)
     a.goto(a, after=100)
     """,
+    "one value, then any other": """
+    a.goto(b, when=x == 4)
+    a.goto(a, when=x.any())
+    """,
     "a special case that does not look like one": """
     a.goto(a, when=x == 10)
     a.goto(b, when=x[:2] == 2)  # advice overlap: x=10, this transition to 'b' loses
