@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from .._errors import InputError
@@ -23,6 +24,7 @@ MAX_COUNTED = 1 << 20
 
 # Clearing takes a cycle a word. With this many, it outlasts any token still in the pipeline.
 _LEAST_WORDS = 64
+_FIRST_DOCUMENT = 500  # cycles that the stimulus may take to count a document and read it back
 
 _HANDSHAKE = "A byte is taken in each cycle in which valid and ready are high; last ends a token."
 
@@ -119,12 +121,13 @@ def feature_counter(buckets: int, width: int = 16, *, no_sign: bool = False) -> 
     wipe.goto(taking[0], when=wiped == words - 1)
 
     _tally(draft, hashed, words, loose(wiping), loose(wiped))
-    return finish(
+    counter = finish(
         draft,
         partial(models.Counter, count, signs, width, words, settling),
         with_controller(draft, controller),
         partial(stimulus.documents, count, words),
     )
+    return replace(counter, warm_up=words + _FIRST_DOCUMENT)
 
 
 def _tally(draft: Draft, hashed: Hashed, words: int, wiping: Value, wiped: Value) -> None:
