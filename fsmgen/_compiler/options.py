@@ -27,6 +27,7 @@ class Options:
     dont_care: bool = False
     codes: Mapping[str, str] | None = None  # by state name
     recovery: str | None = None
+    without: frozenset[str] = frozenset()  # techniques of `auto`, for the benchmark to turn off
 
     def __post_init__(self) -> None:
         if self.reset not in RESETS:

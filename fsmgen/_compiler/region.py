@@ -12,6 +12,7 @@ from .._model.circuit import Equation, Register, StateCodes
 from .._model.expr import FALSE, TRUE, Node
 from .behaviour import Behaviour, When
 from .draft import Draft, Section
+from .enables import without_enable
 
 _MOST_LISTED = 8
 
@@ -134,6 +135,7 @@ class Region(ABC):
         following = self.draft.signal(f"{self.signal.param}_next", self.signal.width)
         for bit, (value, comment) in enumerate(self.next_bits()):
             target = expr.part(following, bit)
+            value = without_enable(expr.part(self.signal, bit), value)
             self.draft.drive(Section.NEXT_STATE, Equation(target, value, comment))
         init, keep = self.codes[self.leaves[0]], preserve or self.redundant
         self.draft.register(Register(self.signal, init, following, is_state=True, preserve=keep))

@@ -97,8 +97,6 @@ def _ports(machine: MachineData) -> list[Port]:
 
 
 class Compiler:
-    timer_kind = Timer
-
     def __init__(self, machine: MachineData, options: Options) -> None:
         self.machine, self.options = machine, options
         encoding = encoding_named(options.encoding)
@@ -154,9 +152,12 @@ class Compiler:
         model = expr.make("model", (), signal.width, signal.signed, signal.name)
         return expr.apply("eq", signal.node, model)
 
+    def timer_kind(self) -> type[Timer]:
+        return Timer
+
     def build_timers(self) -> None:
         self.timers = [
-            self.timer_kind(self.draft, self.behaviour, timer, self._condition)
+            self.timer_kind()(self.draft, self.behaviour, timer, self._condition)
             for timer in range(len(self.behaviour.waits))
         ]
 

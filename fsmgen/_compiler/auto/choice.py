@@ -14,7 +14,6 @@ from .search import Search
 from .terms import Terms
 
 _LUT_INPUTS = 4
-DENSE = True
 
 
 class _Packed(Dense):
@@ -38,19 +37,24 @@ def choose_region(request: Request) -> Region:
     whens = [when for when in observed.conditions if machine.path(next(iter(when)))[0] == root]
     entered = [leaves for leaves in observed.entered if machine.path(leaves[0])[0] == root]
     starts = [s for s in recovery_leaves(machine, options.recovery) if machine.path(s)[0] == root]
-    reduced = Reduced(behaviour, root, whens + [dict.fromkeys(s, TRUE) for s in entered], starts)
-    terms, classes = Terms(behaviour, reduced.everything), range(len(reduced.members))
+    told_apart = whens + [dict.fromkeys(s, TRUE) for s in entered]
+    if "reduction" in options.without:
+        starts = request.leaves
+        told_apart += [{leaf: TRUE} for leaf in starts]
+    reduced = Reduced(behaviour, root, told_apart, starts)
+    terms = Terms(behaviour, reduced.everything, "overlaps" not in options.without)
+    classes = range(len(reduced.members))
     functions = [reduced.function(when) for when in whens]
     functions += [reduced.entering(reduced.mask(leaves)) for leaves in entered]
     has_data = bool(machine.registers or behaviour.waits)
     search = Search(reduced, terms, functions, has_data)
     if options.safe:  # every flipped bit must give an illegal code, as in plain one-hot
         return Grouped(*request[:3], reduced, terms, search, [1 << c for c in classes])
-    if DENSE and len(classes) <= 1 << _LUT_INPUTS and not has_data:
+    if "dense" not in options.without and len(classes) <= 1 << _LUT_INPUTS and not has_data:
         everything = functions + [reduced.entering(1 << c) for c in classes]
         inputs = {bit for f in everything for guard in f.values() for bit in terms.support(guard)}
         if index_width(len(classes)) + len(inputs) <= _LUT_INPUTS < search.heaviest():
             return _Packed(request, reduced)
-    search.improve()
+    search.improve(options.without)
     sets = [key for key in search.live(search.flip_flops) if key > 0]
     return Grouped(*request[:3], reduced, terms, search, sets)

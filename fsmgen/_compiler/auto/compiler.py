@@ -10,15 +10,20 @@ from ..._model.expr import Node
 from ..._model.machine import Signal
 from ..signals import Condition, pieces
 from ..steps import Compiler
+from ..timers import Timer
 from .arithmetic import avoid_carries
 from .early import compare_early
 from .liveness import Liveness
-from .select import cases, spell_out
+from .select import as_multiplexers, cases, spell_out
 from .timer import EarlyTimer
 
 
 class AutoCompiler(Compiler):
-    timer_kind = EarlyTimer
+    def _uses(self, technique: str) -> bool:
+        return technique not in self.options.without
+
+    def timer_kind(self) -> type[Timer]:
+        return EarlyTimer if self._uses("timers") else Timer
 
     @cached_property
     def _liveness(self) -> Liveness:
@@ -26,7 +31,9 @@ class AutoCompiler(Compiler):
 
     def _live(self, register: Signal) -> set[int] | None:
         """None for everywhere, as with `safe`, where a recovery may lead to any state."""
-        return None if self.options.safe else self._liveness.live.get(register.name)
+        if self.options.safe or not self._uses("liveness"):
+            return None
+        return self._liveness.live.get(register.name)
 
     def pieces(self, signal: Signal, condition: Condition) -> list[Node]:
         if signal.kind != "register":
@@ -45,7 +52,10 @@ class AutoCompiler(Compiler):
         return implies(any_of(map(expr.active, sorted(live))), agrees)
 
     def speed_up(self) -> None:
-        if not self.machine.table:
+        if self.machine.table:
+            return
+        if self._uses("compares"):
             compare_early(self.draft, self.machine)
-            spell_out(self.draft)
+        (spell_out if self._uses("and-or") else as_multiplexers)(self.draft)
+        if self._uses("arithmetic"):
             avoid_carries(self.draft)

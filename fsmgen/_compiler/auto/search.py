@@ -9,7 +9,7 @@ is its value, which moves the last gate of its logic into the next cycle.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..guards import set_bits
@@ -24,7 +24,11 @@ _LEAST_GAIN = 0.995
 _HEAVY = 6  # functions from which moves are drawn in each round
 _MOST_WORK = 1_500_000  # a count of steps, so that the result is the same on every computer
 _MOST_CLASSES = 1024
-GROUPS = SPLITS = True
+_ONE_LUT, _TWO_LUTS = 4, 10  # the loads that fit one and two LUTs in a row
+
+
+Live = dict[int, list[tuple[int, Sum]]]
+"""For each function, its shares with their loads."""
 
 
 class Cover(NamedTuple):
@@ -114,9 +118,9 @@ class Search:
             self._sums[key] = self._terms.sums(function)
         return self._sums[key]
 
-    def live(self, flip_flops: FlipFlops) -> dict[int, list[tuple[int, Sum]]]:
+    def live(self, flip_flops: FlipFlops) -> Live:
         """The shares of the observed functions, and of every flip-flop that they depend on."""
-        found: dict[int, list[tuple[int, Sum]]] = {}
+        found: Live = {}
         pending, seen = list(self._observed), set()
         for key in pending:
             found[key] = flip_flops.shares(self.sums(key), flip_flops.parts.get(key, 1))
@@ -132,19 +136,30 @@ class Search:
     def heaviest(self) -> int:
         return max(_loads(self.live(self.flip_flops)), default=0)
 
-    def improve(self) -> None:
+    def improve(self, without: Container[str]) -> None:
+        """Aim at one LUT between flip-flops if that is near. Short of it, two are as good."""
         if len(self._reduced.members) > _MOST_CLASSES:
             return
+        plain = self.flip_flops
+        if self.heaviest() <= _TWO_LUTS:
+            self._descend(without, _ONE_LUT)
+            if self.heaviest() > _ONE_LUT:
+                self.flip_flops = plain
+        else:
+            self._descend(without, _TWO_LUTS)
+
+    def _descend(self, without: Container[str], floor: int) -> None:
         live = self.live(self.flip_flops)
-        cost = _cost(live)
+        cost = _cost(live, floor)
         while self._work < _MOST_WORK:
             tried = sorted(
-                ((self._try(key, count)[0], key, count) for key, count in self._moves(live)),
+                (self._try(key, count, floor)[0], key, count)
+                for key, count in self._moves(live, without)
             )
             before = cost
             for alone, key, count in tried:
                 if alone < before * _LEAST_GAIN:
-                    new_cost, flip_flops, new_live = self._try(key, count)
+                    new_cost, flip_flops, new_live = self._try(key, count, floor)
                     if new_cost < cost * _LEAST_GAIN:
                         cost, self.flip_flops, live = new_cost, flip_flops, new_live
                     if new_cost > alone * 1.02:
@@ -152,28 +167,26 @@ class Search:
             if cost == before:
                 break
 
-    def _try(
-        self, key: int, count: int
-    ) -> tuple[float, FlipFlops, dict[int, list[tuple[int, Sum]]]]:
+    def _try(self, key: int, count: int, floor: int) -> tuple[float, FlipFlops, Live]:
         flip_flops = FlipFlops(self._reduced.everything, {**self.flip_flops.parts, key: count})
         live = self.live(flip_flops)
         self._work += flip_flops.work
-        return _cost(live), flip_flops, live
+        return _cost(live, floor), flip_flops, live
 
-    def _moves(self, live: dict[int, list[tuple[int, Sum]]]) -> Iterator[tuple[int, int]]:
+    def _moves(self, live: Live, without: Container[str]) -> Iterator[tuple[int, int]]:
         flip_flops = self.flip_flops
         heavy = sorted(live, key=lambda key: -max(load for load, _ in live[key]))[:_HEAVY]
         wanted: Counter[int] = Counter()
         for key in heavy:
             count = flip_flops.parts.get(key, 1)
-            if SPLITS and key > 0:
+            if "splits" not in without and key > 0:
                 most = len(self.sums(key)[0].terms)
                 yield from ((key, more) for more in (count + 1, count + 2) if more <= most)
             for load, share in live[key]:
                 for term in share.terms:
                     for classes, saved in self._groups(term):
                         wanted[classes] += saved * load**2
-        if GROUPS:
+        if "groups" not in without:
             fresh = [c for c, _ in wanted.most_common() if c not in flip_flops.parts]
             yield from ((classes, 1) for classes in fresh[: 4 * _HEAVY])
 
@@ -194,11 +207,13 @@ class Search:
                 yield from ((sum(part), half - 1) for part in (singles[:half], singles[half:]))
 
 
-def _loads(live: dict[int, list[tuple[int, Sum]]]) -> Iterable[int]:
+def _loads(live: Live) -> Iterable[int]:
     return (load for shares in live.values() for load, _ in shares)
 
 
-def _cost(live: dict[int, list[tuple[int, Sum]]]) -> float:
+def _cost(live: Live, floor: int) -> float:
     loads = list(_loads(live))
     size = sum(loads) + _FLIP_FLOP * len(loads)
-    return round(float(sum(load**_POWER for load in loads) ** (1 / _POWER) * size**_AREA), 6)
+    return round(
+        float(sum(max(load, floor) ** _POWER for load in loads) ** (1 / _POWER) * size**_AREA), 6
+    )

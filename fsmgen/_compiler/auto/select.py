@@ -14,6 +14,7 @@ from ..._model.boolean import all_of, any_of, invert
 from ..._model.expr import FALSE, TRUE, Node
 from ..behaviour import Behaviour, When
 from ..draft import Draft, Section
+from ..enables import without_enable
 from ..signals import Choices, Condition
 
 CHOICES = ("case", "mux")
@@ -97,6 +98,10 @@ def _widened(
             yield value, guard
 
 
+def as_multiplexers(draft: Draft) -> None:
+    draft.substitute(lambda node: expr.mux(*node.args) if node.op == "case" else node)
+
+
 def spell_out(draft: Draft) -> None:
     """Replace the choices at the top of each register's next value by gates."""
     wires: dict[Node, Node] = {}
@@ -105,7 +110,8 @@ def spell_out(draft: Draft) -> None:
         split = following.op == "cat" and any(arg.op in CHOICES for arg in following.args)
         for piece in following.args if split else [following]:
             own = expr.part(signal, start, piece.width) if split or piece.op == "case" else signal
-            parts.append(_gates(draft, own, piece, wires) if piece.op in CHOICES else piece)
+            gates = _gates(draft, own, piece, wires) if piece.op in CHOICES else piece
+            parts.append(without_enable(own, gates) if piece.width == 1 else gates)
             start += piece.width
         draft.register(register._replace(next=expr.cat(parts) if split else parts[0]))
 

@@ -32,7 +32,8 @@ class Sum(NamedTuple):
 
 
 class Terms:
-    def __init__(self, behaviour: Behaviour, everything: int) -> None:
+    def __init__(self, behaviour: Behaviour, everything: int, overlaps: bool) -> None:
+        self._most_compared = _MOST_COMPARED if overlaps else 0
         self._behaviour, self._everything = behaviour, everything
         self._registers = {register.node for register in behaviour.machine.registers}
         self._implies = cache(behaviour.logic.implies)
@@ -93,7 +94,7 @@ class Terms:
             guard: classes for guard, classes in sharing.items() if classes and guard is not FALSE
         }
         upper = {guard: classes | lower.get(TRUE, 0) for guard, classes in lower.items()}
-        if len(lower) <= _MOST_COMPARED:
+        if len(lower) <= self._most_compared:
             within = {g: [h for h in lower if h is not g and self._implies(h, g)] for g in lower}
             for guard, narrower in within.items():
                 for other in narrower:
