@@ -96,6 +96,28 @@ def test_several_encodings_each_get_their_waves(tmp_path):
     assert " refund " in (tmp_path / "w-gray.vcd").read_text()
 
 
+def test_waves_as_fst(tmp_path):
+    circuit = fsmgen.compile(fsmgen.load(EXAMPLES / "vending.kiss2"))
+    assert fsmgen.simulate(circuit, cycles=10, waves=tmp_path / "w.fst")
+    assert (tmp_path / "w.fst").read_bytes()[:9] == (329).to_bytes(9)  # the header's type and size
+
+
+def test_a_block_is_compared_past_its_warm_up():
+    block = fsmgen.load("feature_counter", buckets=64)
+    result = fsmgen.simulate(fsmgen.compile(block), simulator="amaranth", cycles=0)
+    plain = fsmgen.simulate(
+        fsmgen.compile(replace(block, warm_up=0)), simulator="amaranth", cycles=0
+    )
+    assert result and result.cycles >= plain.cycles + 64
+
+
+def test_a_signal_too_wide_to_print_in_decimal():
+    m = fsmgen.Machine("wide")
+    m.states("only")
+    m.during(m.output("q", 16384).eq(~m.input("d", 16384)))
+    assert fsmgen.simulate(fsmgen.compile(m), simulator="amaranth", cycles=5)
+
+
 def test_the_command_that_a_mismatch_gives_repeats_it(tmp_path):
     source, copy = EXAMPLES / "sequence_detector.py", tmp_path / "my detector.v"
     run_cli("emit", source, "-p", "pattern=1010", "-o", copy)

@@ -22,13 +22,16 @@ from .pins import Pins
 if TYPE_CHECKING:
     from ..._api import Compiled
 
+_TOO_SOON = "the clock rose at time 0, before the logic settled; start it with start_high=False"
+
 
 class Scoreboard:
     """Fails the test at the first clock edge at which an output is not as described.
 
     It drives nothing. Made at time 0 it compares from power-up; made later, or for a circuit with
-    no power-up values, from the next reset. An input bit that is X or Z counts as 0. A block with
-    no clock is compared whenever its inputs change.
+    no power-up values or whose reset is not yet driven, from the next reset. An input bit that is
+    X or Z counts as 0, but during a reset spares that cycle. A block with no clock is compared
+    whenever its inputs change.
     """
 
     def __init__(self, dut: Any, circuit: Compiled) -> None:
@@ -37,6 +40,7 @@ class Scoreboard:
         self._reference = Reference(circuit.design, data)
         self._inputs, self._outputs = stimulus_ports(data), response_ports(data)
         self._cycle = self._compared = 0
+        self._hint = ""
         if data.clocking and get_sim_time():
             if not data.clocking.reset:
                 raise InputError(
@@ -86,7 +90,9 @@ class Scoreboard:
                 await First(*(handles[port.name].value_change for port in self._inputs))
         finally:
             if self._cycle and not self._compared and self._reference.lost:
-                raise AssertionError("the scoreboard compared nothing: it never saw a reset")
+                message = "the scoreboard compared nothing: it never saw a reset"
+                cocotb.log.error(message)  # cocotb hides what a cancelled task raises
+                raise AssertionError(message)
 
     async def _watch_reset(self, edge: Any) -> None:
         """An asynchronous reset may come and go between two clock edges."""
@@ -103,11 +109,14 @@ class Scoreboard:
         reset, enable = False, True
         if clocking and clocking.reset:
             reset = bits[clocking.reset] == str(int(not clocking.reset_active_low))
+            reference.lost |= not self._compared and bits[clocking.reset] not in "01"
             del inputs[clocking.reset]
         if clocking and clocking.enable:
             enable = bool(inputs.pop(clocking.enable))
-        # At an edge at time 0 the outputs have had no time to settle.
-        skipped = reference.lost or bool(clocking and not get_sim_time())
+        unsettled = bool(clocking and not self._cycle and not get_sim_time())
+        skipped = reference.lost or unsettled or (reset and "".join(bits.values()).strip("01"))
+        if reset or unsettled:
+            self._hint = "" if reset else _TOO_SOON
         state, values, care = reference.step(inputs, reset, enable)
         if not skipped:
             self._compared += 1
@@ -116,5 +125,6 @@ class Scoreboard:
             )
             if expected:
                 levels = {port.name: level(port, bits[port.name]) for port in self._inputs}
-                raise AssertionError(str(Mismatch(self._cycle, state, levels, expected, actual)))
+                mismatch = Mismatch(self._cycle, state, levels, expected, actual, self._hint)
+                raise AssertionError(str(mismatch))
         self._cycle += 1
