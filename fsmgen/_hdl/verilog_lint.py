@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from random import Random
 
 from .._model import expr
 from .._model.circuit import Circuit
 from .._model.evaluate import evaluate
 from .._model.expr import Node
+from .clocked import processes
 from .netlist import low_bit, roots, signals
 
 # Verilator warns of a port with one of these names, which it would have to change in C++.
@@ -33,7 +35,9 @@ _SAMPLES = 24
 
 def unread(circuit: Circuit, shown: Iterable[Node]) -> list[Node]:
     """The signals and slices that nothing reads. `shown` is read in simulation only."""
-    values = roots(circuit)
+    values = roots(replace(circuit, registers=()))
+    for process in processes(circuit):  # a register that holds is not read
+        values += [node for test, given in process.arms for node in (test, *given) if node]
     whole = set(values)
     masks: dict[Node, int] = {}
     for node in expr.postorder(values):

@@ -36,8 +36,8 @@ wand weak weak0 weak1 while wildcard wire with within wor xnor xor bool wone wre
 """
 KEYWORDS = frozenset(_KEYWORDS.split())
 
-# Verilator takes these for its own even when they are escaped.
-_UNUSABLE = frozenset(("this", "super", "process", "mailbox", "semaphore"))
+# Verilator takes these words for its own even when they are escaped, and Icarus these signs.
+_UNUSABLE = frozenset(("this", "super", "process", "mailbox", "semaphore", "#", "@"))
 
 # Escaping admits any printable ASCII, but preprocessors act on quotes, ticks and comment marks.
 _ESCAPABLE = re.compile(r"(?!.*(//|/\*|\*/|\(\*|\*\)))[!#-\[\]-_a-~]+")

@@ -127,7 +127,7 @@ module bench_{n};
     $readmemb("{n}.txt", all);
     for (t = 0; t < {len(cycles)}; t = t + 1) begin
       stimulus = all[t];
-      #1 $display("={n} %b", response);
+      #2 $display("={n} %b", response);
       clk = 1;
       #1 clk = 0;
     end
@@ -230,7 +230,9 @@ def _amaranth(language, case, edit):
     )
     ports = {name: getattr(dut, attribute) for name, attribute in attribute_names(circuit).items()}
     m = Module()
-    m.domains.sync = sync = ClockDomain()
+    m.domains.sync = sync = ClockDomain(
+        async_reset=bool(clocking and clocking.reset_kind == "async")
+    )
     m.submodules.dut = dut
 
     async def bench(ctx):

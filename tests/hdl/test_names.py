@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fsmgen.FsmgenWarning")
 ODD = [
     "begin", "signal", "a__b", "a_b", "Idle", "IDLE", "idle", "état", "etat", "a*/b", "/*", "<b>",
     "状態", "01", "1", "_", "_x", "x_", "a b", "a\\", "\\a\\", '"q"', "it's", "`define", "$x", "a$",
-    "%d", "{x}", "a//b", "--", "(*", "a[0]", "a,b", "a;", "#", "a\nb", "x" * 1500,
+    "%d", "{x}", "a//b", "--", "(*", "a[0]", "a,b", "a;", "#", "@", ".", "a\nb", "x" * 1500,
     "class", "None", "lambda", "this", "process", "int", "unsigned", "std_logic", "work", "ieee",
     "error", "false", "rtl", "m", "self", "Signal", "Cat", "Module", "In", "signed", "wiring",
     "elaborate", "signature", "metadata", "platform", "__init__", "__debug__", "src_loc",
