@@ -223,9 +223,9 @@ class Logic:
         if (lower, upper) not in self._results:
             ones = self._covers.between(lower, upper)
             forms = [] if ones is None else [factored(ones, self._atoms)]
-            if ones is None or len(ones) > 1:
-                if (zeros := self._covers.between(~upper, ~lower)) is not None:
-                    forms.append(invert(factored(zeros, self._atoms)))
+            improvable = ones is None or len(ones) > 1
+            if improvable and (zeros := self._covers.between(~upper, ~lower)) is not None:
+                forms.append(invert(factored(zeros, self._atoms)))
             self._results[lower, upper] = min(forms, key=self.size, default=None)
         return self._results[lower, upper]
 

@@ -1,1 +1,18 @@
 """`-e auto`: flip-flops and logic chosen for speed, with the same behaviour in every cycle."""
+
+# What the benchmark turns off, one at a time, through `Options.without`.
+ON_STATES = {
+    "reduction": "dropping and merging states",
+    "overlaps": "letting terms overlap",
+    "groups": "flip-flops for groups of states",
+    "splits": "flip-flops in parts",
+    "dense": "binary codes where they fit one LUT",
+}
+ON_DATA = {
+    "timers": "a flip-flop for the end of a count",
+    "compares": "compares made a cycle early",
+    "and-or": "AND-OR in place of enable pins",
+    "liveness": "free values where they do not matter",
+    "arithmetic": "gates in place of carry chains",
+}
+TECHNIQUES = ON_STATES | ON_DATA
