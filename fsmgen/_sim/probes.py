@@ -15,6 +15,7 @@ from functools import cache
 from random import Random
 from typing import NamedTuple
 
+from .._model.circuit import Port
 from .._model.machine import MachineData, Row
 from .recorder import Recorder
 from .vectors import unpack
@@ -40,6 +41,7 @@ class Probes:
     def __init__(self, recorder: Recorder, machine: MachineData, random: Random) -> None:
         assert machine.table
         self._recorder, self._machine, self._random = recorder, machine, random
+        self._ports = [Port(s.name, "in", s.width) for s in reversed(machine.inputs)]
         self._width = machine.table.inputs
         self._names = [machine.states[leaf].name for leaf in machine.leaves(machine.roots[0])]
         self._rows: dict[str | None, list[Row]] = {}
@@ -59,7 +61,7 @@ class Probes:
                     if value == _RESET:
                         self._recorder.restart()
                     else:
-                        self._recorder.step(unpack(self._machine.inputs[::-1], value))
+                        self._recorder.step(unpack(self._ports, value))
 
     def _find_cubes(self, state: str) -> list[_Cube]:
         cubes = []

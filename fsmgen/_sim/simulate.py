@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .._errors import InputError, Location, unknown, warn
 from .._files import replace_file
@@ -17,7 +17,7 @@ from . import CYCLES, SIMULATORS, TOUR_LIMIT
 from .result import Simulation, explain
 from .simulators import Play
 from .simulators.harness import Verilog
-from .stimulus import make_stimulus
+from .stimulus import Stimulus, make_stimulus
 from .vectors import Step, Stop, Vectors, control_levels, stimulus_ports, unpack
 
 if TYPE_CHECKING:
@@ -50,32 +50,28 @@ def simulate(
         folder = Path(scratch).resolve()
         dump = None if waves is None else folder / f"waves{Path(waves).suffix.lower() or '.vcd'}"
         play = _build(compiled, simulator, file, folder, dump)
-        for reset_first in (False, True):
-            stimulus = make_stimulus(
-                compiled.design,
-                circuit,
-                cycles=cycles,
-                seed=seed,
-                tour_limit=tour_limit,
-                reset_first=reset_first,
-            )
-            played, run, stop = _play_all(play, stimulus.vectors)
-            if reset_first or not (
-                file and stop and stop.unset and _before_reset(circuit, run, stop)
-            ):
-                break
+
+        def attempt(reset_first: bool) -> tuple[Stimulus, int, Sequence[Step], Stop | None]:
+            settings = {"cycles": cycles, "seed": seed, "tour_limit": tour_limit}
+            made = make_stimulus(compiled.design, circuit, reset_first=reset_first, **settings)
+            return made, *_play_all(play, made.vectors)
+
+        stimulus, played, run, stop = attempt(False)
+        early = bool(file and stop and _before_reset(circuit, run, stop))
+        if file and early and stop and stop.unset:
             warn(
                 "this differs before its first reset and seems to have no power-up values, so it "
                 "is compared from a reset on, as with --no-init",
                 Location(file),
             )
+            (stimulus, played, run, stop), early = attempt(True), False
         if waves is not None and dump and dump.exists():
             replace_file(waves, dump.read_bytes())
+        mismatch = explain(circuit, run, stop) if stop else None
+        if mismatch and early and not attempt(True)[-1]:
+            hint = "only the power-up values differ; to compare from a reset on, give --no-init"
+            mismatch = replace(mismatch, cause=hint)
 
-    mismatch = explain(circuit, run, stop) if stop else None
-    if mismatch and file and stop and _before_reset(circuit, run, stop):
-        hint = "no reset has come yet; to compare only from a reset on, give --no-init"
-        mismatch = replace(mismatch, cause=hint)
     return Simulation(
         design=circuit.name,
         encoding=circuit.encoding,
@@ -110,15 +106,13 @@ def _build(
 ) -> Play:
     module = importlib.import_module(f"{__package__}.simulators.{simulator}")
     if simulator == "amaranth":
-        play: Play = module.build(compiled.amaranth, compiled.data, waves)
-        return play
+        return cast(Play, module.build(compiled.amaranth, compiled.data, waves))
     try:
         text = compiled.verilog().encode() if file is None else Path(file).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", Location(str(file))) from None
     module.require()
-    play = module.build(Verilog.of(compiled.data, text, file), folder, waves)
-    return play
+    return cast(Play, module.build(Verilog.of(compiled.data, text, file), folder, waves))
 
 
 def _play_all(play: Play, vectors: Vectors) -> tuple[int, Sequence[Step], Stop | None]:

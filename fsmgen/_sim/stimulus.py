@@ -68,6 +68,7 @@ def _record(
     walk = RandomWalk(recorder, choices, random, cycles)
     tour = Tour(recorder, choices, tour_limit, walk.linger)
     tour.run()
+    tour.interrupt(cycles)
     if design.table:
         most = _PROBES * cycles * _MANY_STATES // max(len(design.states), _MANY_STATES)
         Probes(recorder, design, random).run(min(most, tour_limit - recorder.cycles))

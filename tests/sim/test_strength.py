@@ -31,6 +31,24 @@ def test_one_wrong_row_far_from_any_output(tmp_path):
     assert [fault for fault, mismatch in zip(faults, found, strict=True) if not mismatch] == []
 
 
+def test_a_reset_or_an_enable_that_one_state_ignores():
+    m = fsmgen.Machine("m")
+    go, where, states = m.input("go", 8), m.output("where", 5), m.states(*"abcdefghijklmnopqrst")
+    for n, state in enumerate(states):
+        state.during(where.eq(n))
+        state.goto(states[(n + 1) % 20], when=go == n)
+        state.goto(states[0])
+    text = """module m(input clk, rst, en, input [7:0] go, output reg [4:0] where = 0);
+        always @(posedge clk)
+          if (rst && where != {}) where <= 0;
+          else if (en || where == {}) where <= go == where && where != 19 ? where + 1 : 0;
+        endmodule"""
+    texts = [text.format(*deaf) for deaf in [(31, 31), (17, 31), (18, 31), (31, 17), (31, 19)]]
+    circuit = fsmgen.compile(m, enable="en")
+    sound, *found = mismatches(*[circuit] * len(texts), texts=texts, cycles=700)
+    assert sound is None and all(found)
+
+
 def test_a_comparison_that_opens_no_transition():
     def matcher(key):
         m = fsmgen.Machine("m")

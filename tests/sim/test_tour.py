@@ -148,6 +148,18 @@ def test_a_timer_too_long_is_named_and_the_limit_can_be_raised():
     assert missed(m, tour_limit=13_000_000) == []
 
 
+def test_a_state_that_only_the_limit_hides_is_not_called_unreachable():
+    m = Machine("m")
+    side, even = m.input("side"), m.register("even", 2)
+    a, left, right, b, c = m.states("a", "left", "right", "b", "c")
+    a.goto(left, when=side)
+    a.goto(right)
+    left.goto(b, after=600)
+    right.goto(c, after=600)
+    a.during(even.eq(2), when=even == 1)
+    assert not [line for line in missed(m, tour_limit=1000) if "nothing leads" in line]
+
+
 def test_a_short_way_is_taken_before_a_timeout():
     m = Machine("m")
     data = m.input("data", 16)

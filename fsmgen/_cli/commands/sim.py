@@ -66,6 +66,7 @@ def _same_again(ctx: click.Context) -> str:
 @click.pass_context
 def command(
     ctx: click.Context,
+    /,
     source: str,
     params: dict[str, Any],
     encodings: tuple[str, ...],

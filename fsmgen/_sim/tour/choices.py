@@ -76,7 +76,8 @@ class Choices:
         self.relevant: set[str] = set()  # the signals that can ever affect a guard
         if not machine.table:
             everywhere = range(len(machine.states))
-            guards = [e.when for s in machine.states for e in (*s.transitions, *s.during)]
+            guards = [t.when for t in machine.transitions]
+            guards += [action.when for state in machine.states for action in state.during]
             nodes = cone(guards, assigns_of(machine, everywhere))
             self.relevant = {node.param for node in nodes if node.op == "signal"}
 

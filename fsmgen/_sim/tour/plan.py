@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable
 
@@ -18,7 +19,7 @@ _QUICK_WORK = 3000  # cycles interpreted before the solver is asked, and a few f
 _LONG_WORK, _EFFORT = 0.15, 30
 _EXTRA_CYCLES = 20_000  # for the goals that coverage does not count
 _POWER_UPS = 64
-_DEPTHS = (2, 6, 16, 40, 80)
+_DEPTHS: tuple[int, ...] = (2, 6, 16, 40, 80)
 
 
 class Tour:
@@ -40,15 +41,14 @@ class Tour:
 
     def run(self) -> None:
         quick = _QUICK_WORK + 8 * len(self._events)
-        self._rule_out_unconnected()
+        self._rule_out_unconnected(set())
         self._sweep(self._open, math.inf if self.machine.table else quick, self.limit)
         if self._open and not self.machine.table:
-            for event in self._missing():
-                if self.unroller.is_impossible(event):
-                    shadowed = isinstance(event, Transition)
-                    cause = ", or an earlier transition always wins" if shadowed else ""
-                    self._give_up([id(event)], f"its condition can never hold{cause}")
-            self._rule_out_unconnected()
+            impossible = list(filter(self.unroller.is_impossible, self._missing()))
+            for event in impossible:
+                cause = ", or an earlier transition always wins" * isinstance(event, Transition)
+                self._give_up([id(event)], f"its condition can never hold{cause}")
+            self._rule_out_unconnected(set(map(id, impossible)))
             self._rule_out_distant(quick)
             self._solve(quick)
             if self._open - self.reasons.keys():
@@ -57,6 +57,31 @@ class Tour:
         self._sweep(self._extras(), quick, min(self.limit, self.recorder.cycles + _EXTRA_CYCLES))
         self._linger()
         self._explain()
+
+    def interrupt(self, cycles: int) -> None:
+        """In about so many cycles, reset and stall the machine on its way out of each leaf."""
+        recorder, reference, tree = self.recorder, self.reference, self.tree
+        if not reference.has_reset:
+            return
+        end, most = min(self.limit, recorder.cycles + cycles), self.graph.work + cycles
+        pending = set(reference.tally.leaves)
+        while len(tree.found) < cycles and self.graph.work < most and tree.expand():
+            pass
+        home = self.graph.start.leaves  # a move to there would look like the reset
+        moving = (
+            e for e in tree.found if e.target and e.target.leaves not in (e.source.leaves, home)
+        )
+        for edge in itertools.chain(moving, tree.found):
+            needed = 2 * tree.distance(edge.source) + 1
+            if pending.isdisjoint(edge.source.leaves) or recorder.cycles + needed > end:
+                continue
+            pending.difference_update(edge.source.leaves)
+            for stall in range(1 + reference.has_enable):
+                recorder.restart()
+                for step in tree.path(edge.source):
+                    recorder.hold(step.inputs, step.cycles)
+                recorder.step(edge.inputs, reset=not stall, enable=not stall)
+                self._linger()
 
     def _missing(self) -> list[Event]:
         return [event for _, event in self._events if id(event) in self._open]
@@ -76,7 +101,7 @@ class Tour:
                 goals.add((leaf, 0))
         return goals - self._walked
 
-    def _rule_out_unconnected(self) -> None:
+    def _rule_out_unconnected(self, impossible: set[int]) -> None:
         machine = self.machine
         connected: set[int] = set()
         pending = list(machine.roots)
@@ -85,7 +110,7 @@ class Tour:
                 if state not in connected:
                     connected.add(state)
                     ways = machine.states[state].transitions
-                    pending += [t.target for t in ways if id(t) not in self.reasons]
+                    pending += [t.target for t in ways if id(t) not in impossible]
         for index in set(range(len(machine.states))) - connected:
             self.reasons[id(machine.states[index])] = "nothing leads to it from the initial state"
         cut_off = [id(event) for state, event in self._events if state not in connected]
