@@ -80,7 +80,7 @@ class _Builder:
             self._values[register.signal] = flops = self._flops(register)
             if (port := ports.get(register.signal.param)) is not None:
                 m.d.comb += port.eq(flops)
-        kept = {equation.signal for equation in circuit.equations if equation.keep}
+        kept = {*circuit.kept_wires, *(e.signal for e in circuit.equations if e.keep)}
         for node in signals.values():
             if node not in self._values:
                 self._values[node] = Signal(

@@ -137,7 +137,7 @@ class _Source:
             for r in self.locals
         }
         read = [m.read_data for m in circuit.memories if m.read_data.param not in self.attributes]
-        kept = {equation.signal for equation in circuit.equations if equation.keep}
+        kept = {*circuit.kept_wires, *(e.signal for e in circuit.equations if e.keep)}
         for signal in (*read, *netlist.wires(circuit)):
             declared[signal] = ['attrs={"keep": "true"}'] if signal in kept else []
         lines = []

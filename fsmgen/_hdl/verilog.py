@@ -107,6 +107,8 @@ class Module:
         return self.names[name]
 
     def attributes(self, name: str) -> list[str]:
+        if any(wire.param == name for wire in self.circuit.kept_wires):
+            return ['  (* keep = "true" *)']
         register = self.registers.get(name)
         groups = clocked.attributes(register) if register else ()
         pairs = [[f'{key} = "{value}"' for key, value in group.items()] for group in groups]

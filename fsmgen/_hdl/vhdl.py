@@ -123,6 +123,8 @@ class _Entity:
         for register in self.circuit.registers:
             for pair in (pair for group in clocked.attributes(register) for pair in group.items()):
                 holders.setdefault(pair, {})[self.names[register.signal.param]] = None
+        for wire in self.circuit.kept_wires:
+            holders.setdefault(("keep", "true"), {})[self.names[wire.param]] = None
         lines = []
         for (attribute, value), names in holders.items():
             kind, value = (

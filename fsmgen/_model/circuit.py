@@ -113,6 +113,8 @@ class Circuit:
     # One-bit facts that hold in every cycle and together fix the registers from the machine's own
     # state. They read this circuit's registers and the machine's `active`, `elapsed` and `model`.
     invariants: tuple[Node, ...] = field(default=(), repr=False)
+    # Wires that synthesis must keep, because without them it settles on a slower form.
+    kept_wires: tuple[Node, ...] = ()
 
     @property
     def all_ports(self) -> tuple[Port, ...]:
