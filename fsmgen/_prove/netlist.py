@@ -51,6 +51,7 @@ class Netlist:
         self._drivers: dict[Net, _Driver] = {}
         self._unfinished: list[Callable[[], None]] = []
         self._results: Bits = []
+        self._if_defined: dict[int, tuple[int, int]] = {}  # a choice of X: when not, and what then
         self._stored: dict[Net, int] = {}
         self._memory_cells: dict[str, Json] = {}
         self._memories: dict[str, list[Bits]] = {}
@@ -180,7 +181,22 @@ class Netlist:
             self._add(_Driver(reads, [net], partial(self._bit, cell["type"], reads)))
 
     def _bit(self, kind: str, reads: list[Net]) -> Bits:
-        return [cells.one_bit(self._graph, kind, *self.bits(reads))]
+        bits = self.bits(reads)
+        result = cells.one_bit(self._graph, kind, *bits)
+        if kind == "$mux" and bits[2] > 1 and "x" in reads[:2]:
+            chosen = reads[0] == "x"
+            self._if_defined[result] = bits[2] ^ (not chosen), bits[chosen]
+        return [result]
+
+    def _given(self, condition: int, bit: int) -> int:
+        """A plainer literal that equals `bit` whenever `condition` holds."""
+        known = set(self._graph.conjuncts([condition]))
+        while bit in self._if_defined:
+            when, value = self._if_defined[bit]
+            if not known.issuperset(self._graph.conjuncts([when])) or value >= bit:
+                break
+            bit = value
+        return bit
 
     def _word(self, cell: Json, width: int) -> Bits:
         pins = cell["connections"]
@@ -272,6 +288,9 @@ class Netlist:
                 address, data, enables = (
                     self.bits(_pin(cell, "WR", pin, port)) for pin in ("ADDR", "DATA", "EN")
                 )
+                # Yosys makes both X outside a write, which would hide their likeness to ours.
+                address = [self._given(self._graph.any_of(set(enables)), bit) for bit in address]
+                data = list(map(self._given, enables, data))
                 after = self._graph.written(after, address, data, enables, _number(cell, "OFFSET"))
             self._drive(bits, joined(after))
 

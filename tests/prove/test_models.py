@@ -69,7 +69,9 @@ HELPERS = """
 def test_yosys_cells_agree_with_icarus(tmp_path):
     """Where Icarus gives X, the model must leave the bit open too."""
     widths = [width for width in (3, 7) for _ in EXPRESSIONS]
-    text = f"module m({OPERANDS}, {', '.join(f'output [{w - 1}:0] y{n}' for n, w in enumerate(widths))});"
+    declared = ", ".join(f"output [{width - 1}:0] y{n}" for n, width in enumerate(widths))
+    shown = "".join(f", m.y{n}" for n in range(len(widths)))
+    text = f"module m({OPERANDS}, {declared});"
     text += HELPERS + "".join(f"assign y{n} = {e};\n" for n, e in enumerate(2 * EXPRESSIONS))
     text += "endmodule\n"
     rng, sizes = Random(0), {"a": 5, "b": 3, "s": 5, "t": 3}
@@ -79,7 +81,7 @@ def test_yosys_cells_agree_with_icarus(tmp_path):
     )
     (tmp_path / "bench.v").write_text(
         f"{text}module bench; reg [4:0] a, s; reg [2:0] b, t; m m(.a(a), .b(b), .s(s), .t(t));\n"
-        f'task show; $display("{" %b" * len(widths)}"{"".join(f", m.y{n}" for n in range(len(widths)))});'
+        f'task show; $display("{" %b" * len(widths)}"{shown});'
         f"endtask initial begin #1\n{steps}end endmodule\n"
     )
     _tools.run("iverilog", ["-o", "bench", "bench.v"], cwd=tmp_path)
