@@ -15,11 +15,12 @@ def regression(request, tmp_path):
     """`regression(circuit)` runs every `@cocotb.test()` of the calling file on its Verilog.
 
     Those tests get the circuit from `sim.support.start(dut)`, and any further keywords from
-    `sim.support.setting(name)`. `tests` is a regular expression that selects among them.
-    `verilog` and `top` give another design to simulate. WAVES=1 leaves waves in pytest's folder.
+    `sim.support.setting(name)`. `tests` is a regular expression that selects among them,
+    and `module` takes them from another file. `verilog` and `top` give another design to simulate.
+    WAVES=1 leaves waves in pytest's folder.
     """
 
-    def run(circuit=None, *, tests=None, verilog=None, top=None, **settings):
+    def run(circuit=None, *, tests=None, module=None, verilog=None, top=None, **settings):
         top = top or verilog_names(circuit.data).module
         (source := tmp_path / f"{top}.v").write_text(verilog or circuit.verilog(), "utf-8")
         (handover := tmp_path / "settings.pickle").write_bytes(
@@ -36,7 +37,7 @@ def regression(request, tmp_path):
             always=True,
         )
         results = runner.test(
-            test_module=f"sim.{request.path.stem}",
+            test_module=f"sim.{module or request.path.stem}",
             hdl_toplevel=top,
             test_filter=tests,
             seed=int(os.environ.get("SEED", "1")),
