@@ -10,10 +10,13 @@ export FSMGEN_CORPUS
 
 PYTEST := $(RUN) pytest -n auto --dist loadfile
 
-.PHONY: test sim sweep bench lint setup
+.PHONY: demo test sim sweep bench lint setup
 
 test: setup
 	$(PYTEST) $(ARGS)
+
+demo: $(READY:ready=installed)
+	$(RUN) fsmgen compare examples/uart_tx.py -e one-hot -e one-cold -e binary -e auto
 
 sim: setup
 	$(PYTEST) sim $(ARGS)
@@ -31,6 +34,11 @@ lint: $(READY)
 
 setup: $(READY)
 	@sh tests/install_tools.sh
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable .
+	touch $@
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
