@@ -44,6 +44,7 @@ _OTHERS: dict[str, Callable[[Node, Sequence[Any]], Any]] = {
 
 def component(circuit: Circuit) -> wiring.Component:
     """A new component that runs in the `sync` domain of the design that holds it."""
+    clocked.warn_of_copies(circuit)
     return _Generated(circuit)
 
 

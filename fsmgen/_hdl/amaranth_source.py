@@ -26,6 +26,7 @@ _BODY = 8  # the indent of `elaborate`
 
 
 def amaranth_source(circuit: Circuit) -> str:
+    clocked.warn_of_copies(circuit)
     return _Source(netlist.shallow(circuit)).text()
 
 

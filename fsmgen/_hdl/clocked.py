@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from .._errors import warn
 from .._model import expr
 from .._model.boolean import invert
 from .._model.circuit import Circuit, Register
@@ -61,3 +62,15 @@ def attributes(register: Register) -> list[dict[str, str]]:
     if register.preserve:  # for Yosys and Vivado, for Quartus, then for Synplify
         groups.append({"keep": "true", "preserve": "true", "syn_preserve": "true"})
     return groups
+
+
+def warn_of_copies(circuit: Circuit) -> None:
+    """For Amaranth, which can mark a signal as kept but not the flip-flops behind it."""
+    for register in (register for register in circuit.registers if register.preserve):
+        following = branches(register.next)[1]
+        bits = [e.value for e in circuit.equations if e.signal is following]
+        if len(set(bits)) < len(bits):
+            warn(
+                f"some bits of {register.signal.param!r} are copies of each other, and Amaranth "
+                "cannot stop Yosys from merging them; synthesise the Verilog to keep every bit"
+            )

@@ -184,7 +184,7 @@ class Module:
                 f"  input  {self.dialect.wire} [{inputs - 1}:0] in,",
                 f"  output {self.dialect.wire}       out",
                 ");",
-                "  assign out = TABLE[in];",
+                *_lut_body(inputs),
                 "endmodule",
             ]
             why = f"// Any function of {inputs} bits, which synthesis leaves as one look-up table."
@@ -293,6 +293,17 @@ class Module:
             ),
             "`endif",
         ]
+
+
+def _lut_body(inputs: int) -> Iterator[str]:
+    yield "  // Each input chooses half of the rows, so an X spreads only if it matters."
+    rows = "TABLE"
+    for bit in reversed(range(1, inputs)):
+        half = 1 << bit
+        choice = f"in[{bit}] ? {rows}[{2 * half - 1}:{half}] : {rows}[{half - 1}:0]"
+        rows = f"rows_of_{half}"
+        yield f"  wire [{half - 1}:0] {rows} = {choice};"
+    yield f"  assign out = in[0] ? {rows}[1] : {rows}[0];"
 
 
 def _label_of(labels: dict[Node, str]) -> Node:

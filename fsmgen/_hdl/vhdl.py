@@ -153,7 +153,6 @@ class _Entity:
     def lut_entities(self) -> Iterator[list[str]]:
         for inputs, name in sorted(self.luts.items()):
             bits = [f"i{index}" for index in reversed(range(inputs))]
-            row = " & ".join(bits) if inputs > 1 else "0 => i0"
             yield [
                 f"-- Any function of {inputs} bits, which synthesis leaves as one look-up table.",
                 *_LIBRARIES,
@@ -166,12 +165,7 @@ class _Entity:
                 f'  attribute keep_hierarchy of {name} : entity is "yes";',
                 "end entity;",
             ]
-            yield [
-                f"architecture rtl of {name} is",
-                "begin",
-                f"  o <= TABLE(to_integer(unsigned'({row})));",
-                "end architecture;",
-            ]
+            yield [f"architecture rtl of {name} is", *_lut_body(inputs), "end architecture;"]
 
     def assign(self, equation: Equation) -> str:
         expressions, plain_vector = self.expressions, equation.signal.param in self.plain_vectors
@@ -284,6 +278,22 @@ def _statement(indent: int, statement: Statement) -> Iterator[str]:
 def _process(note: str, sensitivity: str, arms: list[Arm]) -> list[str]:
     opening = [*comment("--", note, 2), f"  process ({sensitivity})", "  begin"]
     return [*opening, *_statement(4, arms), "  end process;"]
+
+
+def _lut_body(inputs: int) -> Iterator[str]:
+    halves = [1 << bit for bit in reversed(range(inputs))]
+    for half in halves[:-1]:
+        yield f"  signal rows_of_{half} : std_logic_vector({half - 1} downto 0);"
+    yield "begin"
+    yield "  -- Each input chooses half of the rows, so an X spreads only if it matters."
+    rows = "TABLE"
+    for half in halves:
+        bit, target = f"i{half.bit_length() - 1}", f"rows_of_{half}" if half > 1 else "o"
+        parts = (f"{2 * half - 1} downto {half}", f"{half - 1} downto 0") if half > 1 else (1, 0)
+        high, low = (f"{rows}({part})" for part in parts)
+        terms = [f"({high} and {bit})", f"({low} and not {bit})", f"({high} and {low})"]
+        yield assignment(2, target, "<=", joined("or", terms), ";")
+        rows = target
 
 
 def _simulation_only(lines: list[str]) -> list[str]:

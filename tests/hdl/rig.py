@@ -25,7 +25,7 @@ LANGUAGES = ["verilog", "systemverilog", "vhdl", "amaranth", "component"]
 
 class Case(NamedTuple):
     circuit: Circuit
-    cycles: list  # (stimulus, expected, care), packed as in `fsmgen._sim.vectors`
+    cycles: list  # (stimulus, expected, care), packed as in `_sim.vectors`; or bits with X
 
 
 def case(design, *, cycles=60, longest=400, **options):
@@ -62,9 +62,8 @@ def unknowns(language, standard, cases, folder, edit=lambda text: text):
     cases = _numbered(cases)
     source = _source(language, cases, folder, edit)
     scopes = ", ".join(f"bench_{n}.dut" for n in range(len(cases)))
-    source += (
-        f'module dump; initial begin $dumpfile("all.vcd"); #1 $dumpvars(0, {scopes}); end endmodule'
-    )
+    dump = f'$dumpfile("all.vcd"); #1 $dumpvars(0, {scopes});'
+    source += f"module dump; initial begin {dump} end endmodule"
     _icarus(standard, source, cases, folder)
     waves = (folder / "all.vcd").read_text()
     names = dict(re.findall(r"\$var \w+ \d+ (\S+) (\S+)", waves))
@@ -84,7 +83,8 @@ def _source(language, cases, folder, edit):
     """The circuits' text. Their stimulus goes into files."""
     for n, (circuit, cycles) in enumerate(cases):
         width = _width(stimulus_ports(circuit))
-        (folder / f"{n}.txt").write_text("".join(f"{c[0]:0{width}b}\n" for c in cycles))
+        rows = (c[0] if isinstance(c[0], str) else f"{c[0]:b}" for c in cycles)
+        (folder / f"{n}.txt").write_text("".join(f"{row:0>{width}}\n" for row in rows))
     return "\n".join(edit(emit(language, c.circuit, None)) for c in cases)
 
 
@@ -97,9 +97,14 @@ def _first_wrong(case, responses):
             found = bits[::-1][low : low + port.width][::-1]
             mask = care >> low & (1 << port.width) - 1
             if mask and (set(found) - {"0", "1"} or (int(found, 2) ^ expected >> low) & mask):
-                inputs = unpack(stimulus_ports(case.circuit), stimulus)
+                inputs = (
+                    stimulus
+                    if isinstance(stimulus, str)
+                    else unpack(stimulus_ports(case.circuit), stimulus)
+                )
                 wanted = f"{expected >> low & mask:0{port.width}b}"
-                return f"{case.circuit.name}, cycle {cycle}: {port.name} is {found}, not {wanted}; {inputs}"
+                where = f"{case.circuit.name}, cycle {cycle}"
+                return f"{where}: {port.name} is {found}, not {wanted}; {inputs}"
     return None
 
 

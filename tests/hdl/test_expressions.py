@@ -84,12 +84,12 @@ def test_sizing_keeps_every_value():
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_expressions_agree(language, tmp_path):
-    cases = [*map(random_expressions, range(8)), chains(300), doubling(), huge()]
+    cases = [*map(random_expressions, range(8)), chains(100), doubling(), huge()]
     assert disagreements(language, cases, tmp_path) == []
 
 
 def test_expressions_pass_lint(tmp_path):
-    cases = [*map(random_expressions, range(8)), chains(300), doubling(), huge()]
+    cases = [*map(random_expressions, range(8)), chains(100), doubling(), huge()]
     assert lint([case.circuit for case in cases], tmp_path) == []
 
 

@@ -10,6 +10,8 @@ from fsmgen._hdl import emit
 from tests.hdl.rig import LANGUAGES, case, disagreements, lint, unknowns
 from tests.support import EXAMPLES, corpus, random_machine, random_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:some bits of")
+
 ENCODINGS = [
     "one-hot", "one-cold", "binary", "gray", "johnson", "one-hot-zero", "hamming2", "hamming3",
     "auto",

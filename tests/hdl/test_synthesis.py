@@ -35,7 +35,7 @@ def cells(language, circuit, folder, edit=lambda text: text):
     assert "Latch inferred" not in run("yosys", ["-p", script], cwd=folder).output
     modules = json.loads((folder / "cells.json").read_text())["modules"].values()
     (top,) = (module for module in modules if "top" in module["attributes"])
-    kinds = (cell["type"] for cell in top["cells"].values())
+    kinds = (cell["type"] for cell in top["cells"].values() if cell["type"] != "$scopeinfo")
     return Counter("SB_DFF" if kind.startswith("SB_DFF") else kind for kind in kinds)
 
 
@@ -77,6 +77,7 @@ def ram(depth, width, enable=None):
         given = {name: rng.getrandbits(bits) for name, bits in shapes.items()}
         given |= {at: rng.choice([0, depth // 2, depth - 1]) for at in ("read_at", "write_at")}
         given |= {"rst": rng.random() < 0.2, "en": not enable or rng.random() < 0.7}
+        given["rst"] &= given["en"]  # else Amaranth's simulator, unlike its netlist, clears `word`
         expected = pack(response_ports(circuit), {"word": word})
         steps.append((pack(stimulus_ports(circuit), given), expected, -1))
         if given["en"]:
@@ -105,6 +106,16 @@ def test_each_kept_function_is_one_look_up_table(language, tmp_path):
     assert cells(language, luts().circuit, tmp_path) == {"SB_LUT4": 7}
 
 
+@pytest.mark.parametrize("language", ["verilog", "vhdl"])
+def test_an_unknown_input_that_does_not_matter_leaves_a_kept_function_known(language, tmp_path):
+    x, y = expr.signal("x", 3), expr.signal("y")
+    choice = Equation(y, expr.mux(*(expr.part(x, n) for n in range(3))), keep=True)
+    circuit = replace(combinational([x], [choice[:2]]).circuit, equations=(choice,))
+    steps = [("X11", 1, -1), ("0X0", 0, -1), ("11X", 1, -1), ("01X", 0, -1)]
+    (message,) = disagreements(language, [Case(circuit, steps)], tmp_path)
+    assert message.lower().startswith("logic_0, cycle 3: y is x")
+
+
 def test_without_the_attribute_kept_functions_are_merged(tmp_path):
     plain = cells("verilog", luts().circuit, tmp_path, lambda t: t.replace("keep_hierarchy", "x"))
     assert plain["SB_LUT4"] < 7
@@ -115,7 +126,7 @@ def test_kept_functions_are_marked_in_vhdl_and_amaranth():
     assert vhdl.count(": entity work.luts_lut") == 7
     assert 'attribute keep_hierarchy of luts_lut4 : entity is "yes";' in vhdl
     for made in (component(luts().circuit), load_component(emit("amaranth", luts().circuit, None))):
-        assert rtlil.convert(made).count('attribute \\keep "true"') == 3
+        assert rtlil.convert(made).count('attribute \\keep "true"') == 7
 
 
 @pytest.mark.parametrize("language", ["verilog", "systemverilog", "amaranth", "component"])
@@ -123,11 +134,19 @@ def test_a_memory_is_block_ram(language, tmp_path):
     assert cells(language, ram(256, 16, "en").circuit, tmp_path)["SB_RAM40_4K"] == 1
 
 
-@pytest.mark.parametrize("language", ["verilog", "systemverilog", "amaranth", "component"])
+@pytest.mark.parametrize("language", ["verilog", "systemverilog"])
 def test_safety_keeps_bits_that_are_copies(language, tmp_path):
     design = fsmgen.load(EXAMPLES / "sequence_detector.py")
     circuit = fsmgen.compile(design, "hamming3", safe="correct").data
     assert cells(language, circuit, tmp_path)["SB_DFF"] == circuit.state_bits == 5
+
+
+@pytest.mark.parametrize("language", ["amaranth", "component"])
+def test_amaranth_warns_that_it_cannot(language, tmp_path):
+    design = fsmgen.load(EXAMPLES / "sequence_detector.py")
+    circuit = fsmgen.compile(design, "hamming3", safe="correct").data
+    with pytest.warns(fsmgen.FsmgenWarning, match="bits of 'state' are copies"):
+        assert cells(language, circuit, tmp_path)["SB_DFF"] < 5
 
 
 def test_without_the_attribute_copies_are_merged(tmp_path):

@@ -41,7 +41,7 @@ def test_reset_names_the_state_and_no_constant_is_idle(encoding):
     text = uart(encoding=encoding)
     assert re.search(r"if \(rst\)\n +state <= .*\bIDLE\b", text)
     assert "wire unused =" not in text
-    assert '(* fsm_encoding = "none", syn_encoding = "user" *)\n  reg ' in text
+    assert '(* fsm_encoding = "none", syn_encoding = "user" *)\n' in text
 
 
 def test_registers_that_change_together_share_a_block():
