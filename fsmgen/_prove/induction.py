@@ -7,9 +7,9 @@ candidates: one that fails at power-up, or after an edge before which all of the
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
-from .graph import Bits, Copy, Graph
+from .graph import VARIABLE, XOR, Bits, Copy, Graph
 from .limits import Deadline
 from .sat import Solver
 from .system import System
@@ -40,11 +40,28 @@ def substitutions(graph: Graph, state: dict[int, int], facts: Bits) -> dict[int,
     return {flip_flop: root(flip_flop) for flip_flop in parent}
 
 
+def _definitions(graph: Graph, flip_flops: Set[int], facts: Bits) -> dict[int, int]:
+    """Flip-flops that `facts` make equal to logic which reads only others, not defined here."""
+    found = {}
+    for fact in graph.conjuncts(facts):
+        kind, a, b = graph.nodes[fact >> 1]
+        if kind == XOR and (a in flip_flops) != (b in flip_flops):
+            flip_flop, logic = (a, b) if a in flip_flops else (b, a)
+            found[flip_flop] = logic ^ fact & 1 ^ 1
+    plain = {flip_flop >> 1 for flip_flop in flip_flops if flip_flop not in found}
+    for node in graph.cone(found.values()):
+        kind, a, b = graph.nodes[node]
+        if kind != VARIABLE and a >> 1 in plain and b >> 1 in plain:
+            plain.add(node)
+    return {flip_flop: logic for flip_flop, logic in found.items() if logic >> 1 in plain}
+
+
 class _Step:
     """One cycle that starts with the facts holding, and with the phases as given.
 
     Flip-flops that the facts call equal are one variable here, so that equal logic on both sides
-    is one node, which no solver needs to look into.
+    is one node, which no solver needs to look into. One that they call a function of others, such
+    as a stage of a pipeline, is that function.
     """
 
     def __init__(
@@ -58,6 +75,9 @@ class _Step:
         graph = self._graph = Graph(deadline)
         state = {0: 0} | {flip_flop: graph.variable() for flip_flop in system.initial} | phases
         state |= {flip_flop: state[new & ~1] ^ new & 1 for flip_flop, new in same.items()}
+        variables = {bit & ~1 for bit in state.values() if bit > 1}
+        defined = _definitions(graph, variables, Copy(source, graph, state)(facts))
+        state = {f: defined.get(bit & ~1, bit & ~1) ^ bit & 1 for f, bit in state.items()}
         self.now = Copy(source, graph, state)
         self.solver = Solver(graph, deadline)
         self.solver.require(graph.conjuncts(self.now([*facts, *source.lemmas])))
@@ -82,7 +102,8 @@ class _Step:
             yield failing, {flip_flop for flip_flop, bit in after.items() if solver.value(bit)}
 
     def safe(self) -> bool:
-        return not any(self.solver.possible(bad) for bad in self.now(self._system.bad))
+        self.solver.prepare(bad := self.now(self._system.bad))
+        return not any(map(self.solver.possible, bad))
 
 
 class Induction:

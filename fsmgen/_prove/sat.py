@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from pysat.solvers import Solver as Engine  # type: ignore[import-untyped]
 
+from .exhaustive import MOST_VARIABLES, tautologies
 from .graph import AND, XOR, Graph
 from .limits import Deadline
 
 _CONFLICTS_A_TURN = 2000  # between two looks at the clock, and at Ctrl-C
+_PATIENCE = 1 << 20  # values that can be tried in about the time of a turn
 
 
 def _signed(literal: int) -> int:
@@ -23,6 +26,7 @@ class Solver:
         self._graph, self._deadline = graph, deadline
         self._engine = Engine(name="glucose4", bootstrap_with=[[_signed(1)]])
         self._known: set[int] = set()
+        self._prepared: set[int] = set()
         self._model: list[int] | None = None
 
     def _learn(self, literals: Iterable[int]) -> None:
@@ -50,16 +54,23 @@ class Solver:
             return False
         self._learn(literals)
         self._model = None
-        while True:
+        variables: list[int] = []
+        for turn in itertools.count(1):
             self._deadline.left()
             self._engine.conf_budget(_CONFLICTS_A_TURN)
             # Without `expect_interrupt`, the solver would take over the handling of Ctrl-C.
             answer = self._engine.solve_limited([*map(_signed, literals)], expect_interrupt=True)
             if answer is not None:
-                return bool(answer)
+                break
+            variables = variables or self._graph.support(literals)
+            if len(variables) <= MOST_VARIABLES and turn == 1 + (1 << len(variables)) // _PATIENCE:
+                asked = [*literals, *self._prepared]
+                self.require(tautologies(self._graph, variables, asked, self._deadline))
+        return bool(answer)
 
     def prepare(self, literals: Iterable[int]) -> None:
         """Makes `value` work for these literals after the next `possible`."""
+        self._prepared.update(literals := list(literals))
         self._learn(literals)
 
     def value(self, literal: int) -> int:

@@ -7,12 +7,13 @@ import pytest
 import fsmgen
 from fsmgen import _tools
 from fsmgen._interpreter import Interpreter
+from fsmgen._prove.exhaustive import tautologies
 from fsmgen._prove.limits import Deadline
 from fsmgen._prove.machine import MachineModel
 from fsmgen._prove.netlist import Netlist
 from fsmgen._prove.simulation import replay
 from fsmgen._prove.system import Controls, System
-from fsmgen._prove.words import Words, joined
+from fsmgen._prove.words import Words, constant, joined
 from tests.prove.batch import read_all
 from tests.support import random_machine
 
@@ -100,3 +101,13 @@ def test_yosys_cells_agree_with_icarus(tmp_path):
             if ours != theirs:
                 wrong[expression] = (values, ours, theirs)
     assert wrong == {}
+
+
+@pytest.mark.parametrize("value", [0, 0x1FFFF, 0x0A53C, 0x14000])
+def test_trying_every_value_misses_none(value):
+    graph = Words(Deadline())
+    x, other = graph.variables(17), graph.variable()
+    rare = graph.equal(x, constant(value, 17))
+    undone = graph.equal(graph.subtract(graph.add(x, x[::-1]), x[::-1]), x)
+    assert undone > 1
+    assert tautologies(graph, x, [rare, undone ^ 1, other], Deadline()) == [undone]

@@ -84,6 +84,7 @@ def test_blocks():
         blocks.category_decoder([3, 9, 200]),
         blocks.ring_counter(7, enable=True),
         blocks.scaler([1, 5, 90, 200], "z-score", width=8, fraction=4),
+        blocks.scaler(method="z-score", mean=3e4, deviation=9123, width=16, fraction=12, stages=3),
         blocks.feature_hasher(10),
     ]
     circuits = [fsmgen.compile(design) for design in designs]

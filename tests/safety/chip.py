@@ -103,7 +103,7 @@ class Chip:
             outputs=", ".join(f"chip.\\{self._names.signals[name]} " for name in outputs),
         )
         lines = (
-            f"{command} {flips:x} {sum(value << starts[name] for name, value in inputs.items()):x}\n"
+            f"{command} {flips:x} {sum(v << starts[name] for name, v in inputs.items()):x}\n"
             for command, flips, inputs in script
         )
         with tempfile.TemporaryDirectory() as folder:
