@@ -27,8 +27,9 @@ class Costs:
     path_cost: float = 0.1  # for each path that is just in time
     growth: float = 5.0  # a path one level longer counts this many times as much
     most_urgency: float = 10.0  # what an end point costs once it has long been late
+    leniency: int = 0  # an end point is urgent if within this many levels of the latest
     urgency_rate: float = 0.01
-    size_weight: float = 0.3  # in choosing the best: levels that e times the size is worth
+    size_weight: float = 0.2  # in choosing the best: levels that e times the size is worth
     group_rate: float = 0.1
     loosen_rate: float = 0.25
     late_rate: float = 0.25

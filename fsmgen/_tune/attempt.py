@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from . import starts
 from .annealer import Annealer, Costs
-from .estimate import Estimate, estimate
+from .estimate import Estimate, timed
 from .netlist import Netlist
 from .problem import Problem
 from .retime import Retimed, retimed
@@ -55,5 +55,4 @@ def attempt(
         done, before, now = done + step, now, time.monotonic()
         step = moves // _FEWEST_STEPS if now - before < _STEP_SECONDS else step // 2 + 1
     best = annealer.best()
-    netlist = retimed(best, recipe.depth or 0)
-    return Found(recipe, best, netlist, estimate(netlist, table))
+    return Found(recipe, best, *timed(retimed(best, recipe.depth or 1, table.arrivals), table))

@@ -1,6 +1,7 @@
 """Cuts a circuit in two: gates that read the state, and the data path around them.
 
 An *atom* is a bit that the gates read from outside: an input, a register's bit or a wide test.
+Its node has the op "atom", which no builder looks into, and that bit as its `param`.
 A *sink* is a bit that they give to an output or to the data path.
 """
 
@@ -25,10 +26,13 @@ _WIDEST_COUNTER = 16
 class Control:
     """The gates that read the registers in `state`, as one-bit expressions.
 
-    With `words`, the multiplexers and counters that those steer become gates too.
+    With `words`, the multiplexers and counters that those steer become gates too. A condition that
+    reads no state and would take over `most_cubes` cubes to list is one atom.
     """
 
-    def __init__(self, circuit: Circuit, state: Sequence[Node], words: bool) -> None:
+    def __init__(
+        self, circuit: Circuit, state: Sequence[Node], words: bool, most_cubes: float
+    ) -> None:
         self.circuit, self.state, self._words = circuit, tuple(state), words
         self.inline = Inliner(circuit)
         by_signal = {register.signal: register for register in circuit.registers}
@@ -44,8 +48,9 @@ class Control:
         )
         self.gates: dict[Node, list[Node]] = {r.signal: _slices(r.signal) for r in tuned}
         self.stateful = set(self.gates)  # those of `gates` that read the state
-        self._atoms: set[Node] = set()
-        self._levels: dict[Node, int] = {}
+        self._levels: dict[Node, float] = {}
+        self._most_cubes = most_cubes
+        self._cubes = {FALSE: (1.0, 0.0), TRUE: (0.0, 1.0)}  # in which a gate is low, and high
 
         nexts = [expr.resize(self.inline(r.next), r.signal.width) for r in tuned]
         self.roots = [
@@ -62,7 +67,7 @@ class Control:
 
     def arrival(self, atom: Node) -> int:
         """A guess at the LUT levels that an atom takes."""
-        return self._levels.get(atom, 0)
+        return math.ceil(self._levels.get(atom, 0) - 0.2)
 
     def values(self, code: int) -> dict[Node, int]:
         """Each of the registers in `state`, given all their bits as one number."""
@@ -73,8 +78,9 @@ class Control:
 
     def _bits(self, node: Node, width: int | None = None) -> list[Node]:
         if (bits := self.gates.get(node)) is None:
-            self._atoms.update(bits := _slices(node))
+            bits = [expr.make("atom", (), 1, False, bit) for bit in _slices(node)]
             self._levels |= dict.fromkeys(bits, self._levels[node])
+            self._cubes |= dict.fromkeys(bits, (1.0, 1.0))
         width = width or node.width
         return bits[:width] + [bits[-1] if node.signed else FALSE] * (width - len(bits))
 
@@ -85,10 +91,32 @@ class Control:
         if node.op == "const":
             self.gates[node] = [TRUE if node.param >> i & 1 else FALSE for i in range(node.width)]
         elif node.args and self._is_simple(node) and (bits := self._as_gates(node)):
-            self.gates[node] = bits
+            if stateful or max(map(self._count_cubes, bits)) <= self._most_cubes:
+                self.gates[node] = bits
             if stateful:
                 self.stateful.add(node)
                 self._levels[node] = 1
+
+    def _count_cubes(self, bit: Node) -> float:
+        """As if no atom were read twice."""
+        cubes = self._cubes
+        for node in expr.postorder([bit], cubes):
+            (low, high), *rest = (cubes[arg] for arg in node.args)
+            if node.op == "not":
+                low, high = high, low
+            elif node.op == "mux":
+                low, high = (high * a + low * b for a, b in zip(*rest, strict=True))
+            for other_low, other_high in rest if node.op in expr.BITWISE else ():
+                low, high = {
+                    "and": (low + high * other_low, high * other_high),
+                    "or": (low * other_low, high + low * other_high),
+                    "xor": (
+                        low * other_low + high * other_high,
+                        low * other_high + high * other_low,
+                    ),
+                }[node.op]
+            cubes[node] = low, high
+        return sum(cubes[bit])
 
     def _is_simple(self, node: Node) -> bool:
         read = [arg for arg in node.args if arg.op != "const"]
@@ -98,7 +126,7 @@ class Control:
             if len(read) == 1 and read[0] in self.stateful and not self._words:
                 return True
             bits = node.param[0].bit_count() if node.op == "match" else sum(a.width for a in read)
-            at_hand = all(a.width == 1 or not self._levels.get(a) for a in read)
+            at_hand = all(a.width == 1 or self._levels.get(a, 0) < 1 for a in read)
             return at_hand and bits <= _WIDEST_TEST
         if node.op in ("add", "sub"):
             return self._words and len(read) == 1 and node.width <= _WIDEST_COUNTER + 1
@@ -115,7 +143,7 @@ class Control:
         if op == "resize":
             return self._bits(args[0], width)
         if op == "not":
-            return [_not(bit) for bit in self._bits(args[0], width)]
+            return [invert(bit) for bit in self._bits(args[0], width)]
         if op in expr.BITWISE:
             join = {"and": all_of, "or": any_of, "xor": _xor}[op]
             return [join(c) for c in zip(*(self._bits(a, width) for a in args), strict=True)]
@@ -127,14 +155,14 @@ class Control:
         if op == "match":
             mask, value = node.param
             tested = ((i, bit) for i, bit in enumerate(self._bits(args[0])) if mask >> i & 1)
-            return [all_of(bit if value >> i & 1 else _not(bit) for i, bit in tested)]
+            return [all_of(bit if value >> i & 1 else invert(bit) for i, bit in tested)]
         if op == "eq":
             both = (self._bits(a, max(a.width for a in args) + 1) for a in args)
             differ = any_of(map(_xor, zip(*both, strict=True)))
-            return [_not(differ)]
+            return [invert(differ)]
         if op in _OPPOSITES:  # so that a test and its opposite are one atom
             self._lower(opposite := invert(node))
-            return [_not(self._bits(opposite)[0])]
+            return [invert(self._bits(opposite)[0])]
         if op in ("shl", "shr") and args[1].op == "const":
             if op == "shl":
                 return ([FALSE] * args[1].param + self._bits(args[0], width))[:width]
@@ -150,7 +178,7 @@ class Control:
         for node in pending:
             direct.add(node)
             pending += node.args if node.op in _WIRING else ()
-        seen, state = set[Node](), set(self.state_bits)
+        seen = set(self.state_bits)
         data, gates = list(self.roots), list(self.next_bits)
         while data or gates:
             nodes = expr.postorder(data, outside)
@@ -160,45 +188,40 @@ class Control:
                     if bit.op != "const":
                         self.sinks[bit] = max(self.sinks.get(bit, 0), node not in direct)
                         gates.append(bit)
-            inner = expr.postorder(gates, seen | self._atoms | state)
+            inner = expr.postorder(gates, seen)
             seen.update(inner)
-            read = dict.fromkeys((*gates, *(arg for node in inner for arg in node.args)))
-            data, gates = [a for a in read if a in self._atoms and a not in seen], []
-            seen.update(data)
-            self.atoms += data
+            atoms = [node for node in inner if node.op == "atom"]
+            data, gates = [atom.param for atom in atoms], []
+            self.atoms += atoms
 
 
 def _slices(node: Node) -> list[Node]:
     return [expr.part(node, i) for i in range(node.width)]
 
 
-def _not(bit: Node) -> Node:
-    """`invert` would turn an atom such as `a == b` into another."""
-    return expr.apply("not", bit) if bit.op in expr.COMPARISONS else invert(bit)
-
-
 def _xor(bits: Iterable[Node]) -> Node:
     given = list(bits)
     rest = [bit for bit in given if bit.op != "const"] or [FALSE]
     value = expr.apply("xor", *rest) if rest[1:] else rest[0]
-    return _not(value) if given.count(TRUE) % 2 else value
+    return invert(value) if given.count(TRUE) % 2 else value
 
 
 def _sum(first: Sequence[Node], second: Sequence[Node], subtract: bool) -> list[Node]:
     bits, carry = [], TRUE if subtract else FALSE
-    for a, b in zip(first, map(_not, second) if subtract else second, strict=True):
+    for a, b in zip(first, map(invert, second) if subtract else second, strict=True):
         bits.append(_xor([a, b, carry]))
         carry = any_of([all_of([a, b]), all_of([any_of([a, b]), carry])])
     return bits
 
 
-def _delay(node: Node) -> int:
-    if not node.args or node.op in (*_WIRING, "not"):
+def _delay(node: Node) -> float:
+    """In levels of 4-input LUTs; small gates share one."""
+    read = [arg for arg in node.args if arg.op != "const"]
+    if not read or node.op in (*_WIRING, "not"):
         return 0
     if node.op in ("shl", "shr") and node.args[1].op == "const":
         return 0
     if node.op in (*expr.BITWISE, "mux"):
-        return 1
-    if node.op in _TESTS:
-        return math.ceil(math.log(max(sum(a.width for a in node.args if a.op != "const"), 2), 4))
-    return 2
+        return math.log(len(read), 4)
+    bits = sum(arg.width for arg in read)
+    return math.log(bits, 4) if node.op in _TESTS or bits <= 4 else 2

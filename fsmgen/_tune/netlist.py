@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -33,19 +31,10 @@ class Lut(NamedTuple):
                 return Lut(pins, table).reading([(p * (p != pin), False) for p in pins])
         return Lut(pins, table)
 
-    def in_standard_order(self) -> Lut:
-        """Synthesis takes time for each distinct table, and the router reorders pins anyway."""
-        table, order = _standard(len(self.pins), self.table)
-        return Lut(tuple(self.pins[k] for k in order), table)
-
-
-@functools.lru_cache(4096)
-def _standard(size: int, table: int) -> tuple[int, tuple[int, ...]]:
-    def reordered(order: Sequence[int]) -> int:
-        rows = (sum((r >> i & 1) << k for i, k in enumerate(order)) for r in range(1 << size))
-        return sum((table >> old & 1) << new for new, old in enumerate(rows))
-
-    return min((reordered(order), order) for order in itertools.permutations(range(size)))
+    def reordered(self, pins: Sequence[int]) -> Lut:
+        places = [self.pins.index(pin) for pin in pins]
+        rows = (sum((r >> i & 1) << k for i, k in enumerate(places)) for r in range(1 << len(pins)))
+        return Lut(tuple(pins), sum((self.table >> old & 1) << new for new, old in enumerate(rows)))
 
 
 class Flop(NamedTuple):

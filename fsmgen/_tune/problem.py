@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
-from .._model.circuit import Circuit
+from .._model import expr
+from .._model.circuit import Circuit, Equation
+from .._model.expr import Node
 from .._model.machine import MachineData
+from .._model.names import Names
 from .control import Control
 from .explore import Table, explore
 from .limits import TooLarge
 from .meaning import Meaning
+
+_MOST_CUBES = (40, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +37,13 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
     flags = [s for s in others if s.width == 1 and s.param not in machine.signals]
     largest = max(regions, key=lambda signal: signal.width)
     choices = dict.fromkeys([(*regions, *flags), tuple(regions), (largest,)])
+    limits = [math.inf] if machine.table else []
     found: list[Problem] = []
     for words in (False, True)[: 1 + bool(others)]:
-        for state in choices:
-            control = Control(base, state, words)
+        circuit = _starting_low(base, [s for s in others if s not in flags]) if words else base
+        for state, most_cubes in itertools.product(choices, [*limits, *_MOST_CUBES]):
+            check()
+            control = Control(circuit, state, words, most_cubes)
             meaning = Meaning(control)
             try:
                 found.append(Problem(control, meaning, explore(control, meaning.is_legal, check)))
@@ -43,3 +53,26 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
         if not found:
             raise failure
     return found
+
+
+def _starting_low(circuit: Circuit, signals: Collection[Node]) -> Circuit:
+    """Bits that start high are stored inverted, as an iCE40 must, so that LUTs absorb that."""
+    ports = {port.name for port in circuit.all_ports}
+    wires = [
+        item.signal.param for item in (*circuit.equations, *circuit.registers, *circuit.constants)
+    ]
+    names, registers, equations = Names([*ports, *wires]), [], []
+    for register in circuit.registers:
+        signal = register.signal
+        if register.init and signal in signals and signal.param not in ports:
+            flipped = expr.signal(names.fresh(f"{signal.param}_flipped"), signal.width)
+            mask, value = (
+                expr.const(register.init, signal.width),
+                expr.resize(register.next, signal.width),
+            )
+            equations.append(Equation(signal, expr.apply("xor", flipped, mask)))
+            register = register._replace(
+                signal=flipped, init=0, next=expr.apply("xor", value, mask)
+            )
+        registers.append(register)
+    return replace(circuit, registers=tuple(registers), equations=(*equations, *circuit.equations))

@@ -5,7 +5,7 @@ An iCE40's flip-flops can only power up low, and synthesis cannot fold an invert
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,10 +39,10 @@ class Retimed:
         return 1 + self.inputs + len(self.flops)
 
 
-def retimed(netlist: Netlist, depth: int) -> Retimed:
+def retimed(netlist: Netlist, depth: int, arrivals: Sequence[int]) -> Retimed:
     """Where no reset values give the initial state, some flip-flops stay where they are."""
     while True:
-        move = _Move(netlist, depth)
+        move = _Move(netlist, depth, arrivals)
         values, stuck = move.reset_values()
         if stuck is None:
             return move.result(values)
@@ -56,12 +56,12 @@ class _Move:
     had by applying the LUT, a cycle later, to the last cycle's values of its pins.
     """
 
-    def __init__(self, netlist: Netlist, depth: int) -> None:
+    def __init__(self, netlist: Netlist, depth: int, arrivals: Sequence[int]) -> None:
         self.netlist = netlist
         logic = [*netlist.luts, *(flop.next for flop in netlist.flops)]
         self.logic = dict(enumerate(logic, netlist.first_lut))
         self.feeds = list(self.logic)[len(netlist.luts) :]
-        levels = [0] * netlist.first_flop + [flop.level for flop in netlist.flops]
+        levels = [0, *(min(a, depth - 1) for a in arrivals), *(f.level for f in netlist.flops)]
         for lut in logic:
             levels.append(1 + max((levels[pin] for pin in lut.pins), default=0))
         room = {n: flop.level for n, flop in zip(self.feeds, netlist.flops, strict=True)}

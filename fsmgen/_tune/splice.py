@@ -11,7 +11,7 @@ from .._model.boolean import all_of, any_of, choose, invert
 from .._model.circuit import Circuit, Equation, Register
 from .._model.expr import FALSE, TRUE, Node
 from .._model.names import Names
-from .netlist import PASS, Lut
+from .netlist import Lut
 from .problem import Problem
 from .retime import Retimed, live_luts
 
@@ -63,7 +63,7 @@ class _Splice:
         return expr.rewrite(node, lambda same: same, self._outside)
 
     def _atom(self, number: int, atom: Node) -> Node:
-        value = self._data(atom)
+        value = self._data(atom.param)
         if (value.args[0] if value.op == "slice" else value).op == "signal":
             return value
         signal = self._signal(f"condition{number}")
@@ -74,8 +74,11 @@ class _Splice:
         return formula(lut.table, [self.signals[pin] for pin in lut.pins])
 
     def _drive(self, signal: Node, lut: Lut, keep: bool = True) -> Node:
-        lut = lut.in_standard_order()
-        self.equations[signal] = Equation(signal, self._value(lut), keep=keep and len(lut.pins) > 1)
+        value, keep = self._value(lut), keep and len(lut.pins) > 1
+        if keep:  # a back end wires the pins in the order in which they are first read
+            pins = expr.cat(self.signals[pin] for pin in lut.pins)
+            value = expr.part(expr.apply("shr", expr.const(lut.table, 1 << pins.width), pins), 0)
+        self.equations[signal] = Equation(signal, value, keep=keep)
         return signal
 
     def _merging(self) -> set[Node]:

@@ -1,1 +1,1 @@
-"""The annealer's inner loop, compiled by Numba. `layout` describes its data, `loop` is its entry."""
+"""The annealer's inner loop, compiled by Numba: `layout` has its data, `loop` its entry."""

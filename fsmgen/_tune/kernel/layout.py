@@ -59,7 +59,8 @@ NODE = np.dtype(
 _PATTERNS = 1 << MAX_SIGNALS
 _INTEGERS = (
     "capacity lut_size depth timed latest states random move count fresh saved cone_size visit "
-    "required parts pattern_count conflict_count probe focus focus_moves late_count until_review"
+    "required parts pattern_count conflict_count probe focus focus_moves late_count until_review "
+    "leniency"
 )
 _REALS = (
     "lut_cost pin_cost flop_cost path_cost retimed_cost most_urgency urgency_rate temperature "

@@ -31,13 +31,16 @@ from .layout import (
 from .rewire import rewire
 from .simulate import find_care, find_cone, find_wanted, simulate, simulate_cone
 
-_PATHS_A_LEVEL = 100.0  # so many longest paths cost as much time as a single one a level longer
+_PATHS_A_LEVEL = 1000.0  # so many longest paths cost as much time as a single one a level longer
 
 
 @compiled
 def _review(s: State, nodes: Nodes, bits: Bits) -> None:
     """Raise the urgency of late end points, and keep the netlist if it is the best so far."""
-    s.late_count, size, paths = 0, 1.0, 1e-3
+    s.late_count, size, paths, worst = 0, 1.0, 1e-3, 0
+    for i in range(s.count):
+        node = nodes[s.live[i]]
+        worst = max(worst, (node.level - node.due) * (node.kind >= NEXT))
     for i in range(s.count):
         n = wide(s.live[i])
         node = nodes[n]
@@ -45,10 +48,11 @@ def _review(s: State, nodes: Nodes, bits: Bits) -> None:
         if node.kind >= NEXT and s.timed:
             late = node.level - node.due
             paths += node.paths * _PATHS_A_LEVEL**late
-            node.urgency += s.urgency_rate * ((s.most_urgency if late > 0 else 0.5) - node.urgency)
+            urgent = late > 0 and late >= worst - s.leniency
+            node.urgency += s.urgency_rate * ((s.most_urgency if urgent else 0.5) - node.urgency)
+            s.late[s.late_count] = n
+            s.late_count += urgent
             if late > 0:
-                s.late[s.late_count] = n
-                s.late_count += 1
                 refresh(s, nodes, n)
     finish(s, nodes, True)
     s.until_review = s.count
@@ -164,7 +168,5 @@ def _entry(sources: str) -> Callable[[State, Nodes, Bits, int], None]:
 
 
 _HERE = Path(__file__).parent
-_SOURCES = b"".join(
-    p.read_bytes() for p in [*sorted(_HERE.glob("*.py")), _HERE.parent / "limits.py"]
-)
-run = _entry(hashlib.sha256(_SOURCES).hexdigest())
+_SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "limits.py"]
+run = _entry(hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest())
