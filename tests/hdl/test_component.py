@@ -79,7 +79,7 @@ def test_it_drains_a_fifo(make):
 
 def test_two_follow_the_clocks_and_resets_of_their_own_domains(make):
     m = Module()
-    m.domains.sync, m.domains.fast = ClockDomain(), (fast := ClockDomain())
+    m.domains += [ClockDomain("sync"), fast := ClockDomain("fast")]
     slow_part, fast_part = make(), make()
     m.submodules += [slow_part, DomainRenamer("fast")(fast_part)]
     m.d.comb += [port.eq(1) for p in (slow_part, fast_part) for port in (p.value, p.valid)]
