@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from .._front.values import Cat, Mux, Value
+from .._front.values import Cat, Value
 from .._model.block import Block
 from . import _models as models
 from . import _plain as plain
 from . import _stimulus as stimulus
 from ._catalog import block
-from ._draft import Draft, all_of, any_of, groups, inverted
+from ._draft import Draft, all_of, any_of, gated, groups, inverted
 from ._finish import finish
 from ._parameters import flag, whole
 
@@ -38,7 +38,8 @@ def round_robin_arbiter(inputs: int, *, active_low: bool = False) -> Block:
     draft.drive("grant", winner)
     moved = Cat(winner[-1], winner[:-1]) if count > 1 else winner
     comment = "One-hot: the input after the last one granted"
-    draft.register("pointer", Mux(request.any(), moved, pointer), comment, init=1)
+    # With no request `moved` is 0. A multiplexer would become an enable pin, which is slower.
+    draft.register("pointer", moved | gated(inverted(request.any()), pointer), comment, init=1)
     draft.registers[0] = draft.registers[0]._replace(is_state=True)
     return finish(
         draft,

@@ -87,6 +87,7 @@ class Draft:
         self.constants: list[Constant] = []
         self.memories: list[Memory] = []
         self.invariants: list[expr.Node] = []
+        self._kept: list[expr.Node] = []
         self._active_low = active_low
         self._outputs: dict[str, Value] = {}
 
@@ -137,6 +138,11 @@ class Draft:
             self.equations.append(Equation(target, piece.node, "" if low else comment))
             low += len(piece)
         return Value(signal)
+
+    def keep(self, wire: Value) -> Value:
+        """Stop synthesis from dissolving a wire. Only where that was measured to be faster."""
+        self._kept.append(wire.node)
+        return wire
 
     def constant(self, name: str, number: int, width: int, signed: bool = False) -> Value:
         self.constants.append(Constant(expr.signal(name, width, signed), number))
@@ -195,4 +201,5 @@ class Draft:
             tuple(self.memories),
             notes=tuple(self.notes),
             invariants=tuple(self.invariants),
+            kept_wires=tuple(self._kept),
         )

@@ -69,10 +69,11 @@ def census(draft: Draft, bits: Value) -> Census:
         span = 4 ** len(levels)
         quads = [levels[-1][g.start : g.stop] for g in groups(len(levels[-1]))]
         comment = f"For each {span} inputs: whether any is set"
-        levels.append(draft.vector(f"any_of_{span}", [quad.any() for quad in quads], comment))
+        some = [quad.any() for quad in quads]
+        levels.append(draft.keep(draft.vector(f"any_of_{span}", some, comment)))
         comment = f"For each {span} inputs: whether bits are set in two of their quarters"
         pairs = [two_of(quad) for quad in quads if len(quad) > 1]
-        clashes.append(draft.vector(f"clash_in_{span}", pairs, comment).any())
+        clashes.append(draft.keep(draft.vector(f"clash_in_{span}", pairs, comment)).any())
     several = draft.wire("several", any_of([*clashes, two_of(levels[-1])]), "More than one is set")
     return Census(levels[-1].any(), several, levels)
 

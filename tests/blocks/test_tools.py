@@ -141,3 +141,9 @@ def test_the_counts_are_in_block_ram():
 
     (result,) = measure([subject_of(fsmgen.compile(blocks.feature_counter(1024)))], seeds=0)
     assert result.block_rams == 4
+
+
+def test_synthesis_keeps_the_one_hot_encoders_tree():
+    """Two LUTs for each four inputs, one for `valid`, and two more for `index`."""
+    (row,) = fsmgen.compare(blocks.one_hot_encoder(8), seeds=0)
+    assert row.luts == 7
