@@ -8,8 +8,9 @@ from .._model.block import Block
 from .graph import Bits
 from .miter import Miter
 from .result import Counterexample, Proof
-from .simulation import replay, tidied
+from .simulation import replay
 from .system import Stretch
+from .tidy import tidied
 from .words import joined
 
 
@@ -33,9 +34,8 @@ def proved(miter: Miter, what: str, method: str) -> Proof:
 def refuted(miter: Miter, what: str, stretches: Sequence[Stretch]) -> Proof:
     """The run is played again first, so that no search is trusted."""
     netlist, bad = miter.netlist, miter.graph.any_of(miter.system.bad)
-    *earlier, (system, witness, _) = stretches
-    witness = tidied(system, witness, joined(miter.inputs.values()))
-    witness = witness[: [now[bad] for now in replay(system, witness, [bad])].index(1) + 1]
+    stretches = tidied(stretches, joined(miter.inputs.values()))
+    system, witness, _ = stretches[-1]
     if netlist and netlist.latched:
         *_, last = replay(system, witness, [bad], netlist.latched.keys())
         if last[bad] < 0:
@@ -44,7 +44,6 @@ def refuted(miter: Miter, what: str, stretches: Sequence[Stretch]) -> Proof:
                 f"{what} may depend on what the latch {netlist.origin(-last[bad])} holds while "
                 "it is closed; assign that signal on every path",
             )
-    stretches = [*earlier, Stretch(system, witness)]
     undefined = {flip_flop for flip_flop, level in miter.system.initial.items() if level is None}
     undefined.update(netlist.undefined if netlist else ())
     exact = [now for s in stretches for now in replay(s.system, s.witness, miter.shown)]

@@ -95,7 +95,8 @@ class Counterexample:
             )
             time, drawn = 0, _MOST_DRAWN if self.cycles <= _MOST_DRAWN else _ROWS
             for step, (inputs, lasts) in enumerate(zip(self.inputs, self.durations, strict=True)):
-                for name, value in (*inputs.items(), *self.actual[step].items()):
+                values: dict[str, int | str] = {**inputs, **self.actual[step]}
+                for name, value in values.items():
                     writer.change(ports[name], time, value)
                 for name, bits in self.expected[step].items():
                     writer.change(expected[name], time, bits.replace("-", "x"))

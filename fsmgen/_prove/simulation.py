@@ -5,15 +5,12 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from random import Random
-from typing import NamedTuple
 
 from .graph import AND, VARIABLE, Graph
 from .limits import Deadline
 from .system import System, Witness
 
 LANES = 512
-_TIDYING_WORK = 3_000_000  # gates times cycles
-_MOST_EDITS = 4096
 
 
 class Evaluator:
@@ -100,48 +97,6 @@ def hunt(system: System, cycles: int, deadline: Deadline) -> Witness | None:
             return [{v for v, value in inputs.items() if value & lane} for inputs in stimulus]
         deadline.left()
     return None
-
-
-class _Edit(NamedTuple):
-    variable: int
-    level: bool
-    cycles: range
-
-
-def tidied(system: System, witness: Witness, inputs: Sequence[int]) -> Witness:
-    """A witness in which the inputs that do not matter are at rest: for good, or in some cycles."""
-    witness, cycles = [set(cycle) for cycle in witness], range(len(witness))
-    high = {literal & ~1 for literal in system.seldom if literal & 1}
-    rounds = max(1, min(8, _TIDYING_WORK // (len(witness) * len(system.graph.nodes))))
-    for spans in ([cycles], [cycles[c : c + 1] for c in cycles]):
-        edits = [
-            _Edit(variable, variable in high, span)
-            for span in spans
-            for variable in inputs
-            if any((variable in witness[cycle]) != (variable in high) for cycle in span)
-        ][-_MOST_EDITS:]
-        for _ in range(rounds):
-            alone = _still_bad(system, witness, edits, [1 << i for i in range(len(edits))])
-            edits = [edit for i, edit in enumerate(edits) if alone >> i & 1]
-            together = [(1 << len(edits)) - (1 << i) for i in range(len(edits))]
-            count = _still_bad(system, witness, edits, together).bit_length()
-            for variable, level, span in edits[:count]:
-                for cycle in span:
-                    (witness[cycle].add if level else witness[cycle].discard)(variable)
-            edits = edits[count:]
-    return witness
-
-
-def _still_bad(system: System, witness: Witness, edits: list[_Edit], lanes_of: list[int]) -> int:
-    """The lanes that end badly when each edit is made in the lanes given for it."""
-    if not edits:
-        return 0
-    simulator, ones = Simulator(system, len(edits)), (1 << len(edits)) - 1
-    stimulus = [dict.fromkeys(cycle, ones) for cycle in witness]
-    for (variable, level, span), lanes in zip(edits, lanes_of, strict=True):
-        for values in (stimulus[cycle] for cycle in span):
-            values[variable] = values.get(variable, 0) & ~lanes | lanes * level
-    return [bad for _, bad in simulator.run(simulator.power_up(stimulus[0]), stimulus)][-1]
 
 
 def replay(

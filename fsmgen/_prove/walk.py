@@ -136,7 +136,4 @@ def _lane(stimulus: list[Levels], lane: int) -> list[set[int]]:
 def search(miter: Miter, deadline: Deadline) -> list[Stretch]:
     """Walks, short and long ones, until one ends badly or the time is up."""
     walker = _Walker(miter, deadline)
-    for attempt in itertools.count(1):
-        if found := walker.walk(16 * (attempt & -attempt)):
-            break
-    return found
+    return next(filter(None, (walker.walk(16 * (n & -n)) for n in itertools.count(1))))

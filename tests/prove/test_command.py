@@ -67,7 +67,8 @@ def test_a_counterexample_has_a_short_table_and_a_waveform(tmp_path):
     )
     assert " ".join(header.split()) == "cycle state rst data valid expected ready actual ready"
     assert rows[-1].split()[1] == "stop"
-    assert len(rows) <= 17
+    assert {row.split()[3] for row in rows} == {"00000000"}  # data does not matter here
+    assert len(rows) <= 10
     assert last == "waveform: uart_tx-counterexample.vcd"
     waves = changes(tmp_path / "uart_tx-counterexample.vcd")
     assert waves["ready"][10 * cycle] == "1"

@@ -38,6 +38,7 @@ from .. import common
 @click.pass_context
 def command(
     ctx: click.Context,
+    /,
     source: str,
     params: dict[str, Any],
     encodings: tuple[str, ...],
