@@ -16,6 +16,7 @@ from .._model.circuit import Circuit, Memory, Register
 from .._model.expr import Node
 from . import clocked, netlist
 from .amaranth_names import attribute_names, component_ports, python_name
+from .prepare import shallow
 
 __all__ = ["attribute_names", "component"]
 
@@ -64,7 +65,7 @@ class _Generated(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         ports = {name: getattr(self, attribute) for name, attribute in self._attributes.items()}
-        return _Builder(netlist.shallow(self._circuit), ports).module
+        return _Builder(shallow(self._circuit), ports).module
 
 
 class _Builder:

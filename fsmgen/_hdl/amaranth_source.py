@@ -12,6 +12,7 @@ from . import clocked, netlist, states
 from .amaranth_names import attribute_names, component_ports, python_name
 from .clocked import Process
 from .layout import Text, around, call_statement, flat, joined
+from .prepare import shallow
 from .text import comment, equation_paragraphs, header, paragraphs
 
 _INFIX = {
@@ -27,7 +28,7 @@ _BODY = 8  # the indent of `elaborate`
 
 def amaranth_source(circuit: Circuit) -> str:
     clocked.warn_of_copies(circuit)
-    return _Source(netlist.shallow(circuit)).text()
+    return _Source(shallow(circuit)).text()
 
 
 class _Source:

@@ -26,7 +26,8 @@ def processes(circuit: Circuit) -> list[Process]:
     for register in circuit.registers:
         arms = _arms(register)
         conditions = tuple(condition for condition, _ in arms)
-        flags = (register.is_state, register.preserve, register.ignores_enable)
+        alone = register.preserve and register.signal
+        flags = (register.is_state, alone, register.ignores_enable)
         key = (conditions, register.comment, flags)
         process = found.setdefault(key, Process([], [(c, []) for c in conditions]))
         process.registers.append(register)
@@ -59,8 +60,10 @@ def attributes(register: Register) -> list[dict[str, str]]:
     groups = []
     if register.is_state:  # for Yosys and Vivado, then for Quartus
         groups.append({"fsm_encoding": "none", "syn_encoding": "user"})
-    if register.preserve:  # for Yosys and Vivado, for Quartus, then for Synplify
-        groups.append({"keep": "true", "preserve": "true", "syn_preserve": "true"})
+    if register.preserve:
+        # For Vivado, Quartus, then Synplify. Yosys ignores the capitals: `keep` here would not save
+        # the flip-flops, and in 0.71 can leave an output that equals one of them undriven.
+        groups.append({"KEEP": "true", "preserve": "true", "syn_preserve": "true"})
     return groups
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .._errors import warn
@@ -14,9 +14,11 @@ from . import clocked, netlist, states
 from .clocked import Process
 from .layout import Arm, Statement, Text, around, assignment, flat, joined, line
 from .luts import table_digits, truth_table
+from .prepare import exact
 from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .verilog_expr import Expressions, literal
-from .verilog_lint import CPP_WORDS, has_constant_comparison, unread
+from .verilog_lint import CPP_WORDS, has_constant_comparison, unread, without_lint
+from .verilog_luts import lut_module
 from .verilog_names import KEYWORDS, escaped, plain, verilog_names
 
 
@@ -31,8 +33,8 @@ class Dialect(NamedTuple):
 
 _VERILOG = Dialect("wire", "reg", "", "", "always", initialisers=False)
 
-_KEPT_WHOLE = '(* keep_hierarchy = "yes" *)'
 _LONGEST_CHAIN = 64
+_LONGEST_LOOP = 1000  # Verilator 5.006 unrolls little more
 
 
 def verilog(circuit: Circuit) -> str:
@@ -41,7 +43,7 @@ def verilog(circuit: Circuit) -> str:
 
 class Module:
     def __init__(self, circuit: Circuit, dialect: Dialect) -> None:
-        self.circuit = circuit = netlist.exact(circuit)
+        self.circuit = circuit = exact(circuit)
         self.dialect = dialect
         self.module, seen = verilog_names(circuit)
         if self.module not in (circuit.name, plain(circuit.name)):
@@ -57,6 +59,7 @@ class Module:
         self.indices = netlist.indices(circuit, self.bit_names)
         self.expressions = Expressions(self.names, self.indices)
         self.registers = {register.signal.param: register for register in circuit.registers}
+        self.kept_wires = {wire.param for wire in circuit.kept_wires}
         self.initial = states.initial_constants(circuit)
         self.power_up = bool(circuit.clocking and circuit.clocking.power_up)
         self.luts: dict[int, str] = {}  # the helper module for each number of inputs
@@ -79,9 +82,12 @@ class Module:
         )
         if has_constant_comparison(circuit):
             why = "  // The design has a comparison whose result is constant."
-            body = [why, *_without_lint(["UNSIGNED", "CMPCONST"], ["", *body, ""])]
+            body = [why, *without_lint(["UNSIGNED", "CMPCONST"], ["", *body, ""])]
+        luts = [
+            lut_module(name, size, self.dialect.wire) for size, name in sorted(self.luts.items())
+        ]
         module = [*self.ports(), "", *body, "", "endmodule"]
-        return "\n".join([*paragraphs(header(circuit, "//"), module, *self.lut_modules()), ""])
+        return "\n".join([*paragraphs(header(circuit, "//"), module, *luts), ""])
 
     def ports(self) -> list[str]:
         ports, rows = self.circuit.all_ports, []
@@ -95,7 +101,7 @@ class Module:
         for port, row in zip(ports, _aligned(rows), strict=True):
             lines += [*self.attributes(port.name), f"  {row}{',' * (port is not ports[-1])}"]
         if self.has_cpp_port:
-            lines = _without_lint(["SYMRSVDWORD"], lines)
+            lines = without_lint(["SYMRSVDWORD"], lines)
         return [f"module {escaped(self.module)} (", *lines, ");"]
 
     def declared(self, name: str) -> str:
@@ -107,7 +113,7 @@ class Module:
         return self.names[name]
 
     def attributes(self, name: str) -> list[str]:
-        if any(wire.param == name for wire in self.circuit.kept_wires):
+        if name in self.kept_wires:
             return ['  (* keep = "true" *)']
         register = self.registers.get(name)
         groups = clocked.attributes(register) if register else ()
@@ -175,21 +181,6 @@ class Module:
         inputs = joined(",", [self.expressions.text(bit) for bit in reversed(bits)], ".in({", "})")
         return line(2, head, joined(",", [f".out({target})", inputs]), ");")
 
-    def lut_modules(self) -> Iterator[list[str]]:
-        for inputs, name in sorted(self.luts.items()):
-            rows = 1 << inputs
-            lines = [
-                _KEPT_WHOLE,
-                f"module {name} #(parameter [{rows - 1}:0] TABLE = {rows}'h0) (",
-                f"  input  {self.dialect.wire} [{inputs - 1}:0] in,",
-                f"  output {self.dialect.wire}       out",
-                ");",
-                *_lut_body(inputs),
-                "endmodule",
-            ]
-            why = f"// Any function of {inputs} bits, which synthesis leaves as one look-up table."
-            yield [why, *_without_lint(["DECLFILENAME"], lines, indent="")]
-
     def init(self, register: Register, named: bool = True) -> Text:
         """A register's first value; for a state register, by the state's name."""
         signal, indices = register.signal, self.indices.get(register.signal, ())
@@ -209,31 +200,54 @@ class Module:
         return ["  // Power-up values", "  initial begin", *lines, "  end"]
 
     def process(self, process: Process) -> list[str]:
+        first = process.registers[0]
+        note, signal = comment("//", first.comment, 2), first.signal
+        values = [self.initial.get(signal), *(values[0] for _, values in process.arms)]
+        named = all(value and value.op == "signal" for value in values)
+        if not (first.preserve and named and 1 < signal.width <= _LONGEST_LOOP):
+            return [*note, *self.always(2, process)]
+        # Yosys takes equal top bits for a sign extension, kept or not, and so loses a code's
+        # distance. Bits that stand for one state each are equal only if they never change.
+        bit, label = (self.fresh(f"{signal.param}_{word}") for word in ("bit", "bits"))
+        loop = f"for ({bit} = 0; {bit} < {signal.width}; {bit} = {bit} + 1)"
+        return [
+            *note,
+            "  // One block for each bit, so that synthesis keeps them all",
+            f"  genvar {bit};",
+            "  generate",
+            f"    {loop} begin : {label}",
+            *self.always(6, process, f"[{bit}]"),
+            "    end",
+            "  endgenerate",
+        ]
+
+    def always(self, indent: int, process: Process, select: str = "") -> list[str]:
+        """A clocked block; with `select`, for one bit of the registers and of their values."""
         clocking, expressions, first = self.circuit.clocking, self.expressions, process.registers[0]
         assert clocking
-        events = f"posedge {self.names[clocking.clock]}"
-        names = [self.names[register.signal.param] for register in process.registers]
+        events, pad = f"posedge {self.names[clocking.clock]}", " " * indent
+        names = [self.names[register.signal.param] + select for register in process.registers]
+
+        def given(values: Iterable[Text]) -> list[Statement]:
+            return [(n, around("", v, select)) for n, v in zip(names, values, strict=True)]
+
         arms: list[Arm] = [
-            (
-                condition and expressions.text(condition),
-                list(zip(names, map(expressions.value, values), strict=True)),
-            )
+            (condition and expressions.text(condition), given(map(expressions.value, values)))
             for condition, values in process.arms
         ]
         if clocking.enable and not first.ignores_enable:
             arms = [(self.names[clocking.enable], arms[0][1] if arms[0][0] is None else [arms])]
         if clocking.reset:
             reset = self.names[clocking.reset]
-            values = list(zip(names, map(self.init, process.registers), strict=True))
+            values = given(map(self.init, process.registers))
             arms.insert(0, ("!" * clocking.reset_active_low + reset, values))
             if clocking.reset_kind == "async":
                 events += f" or {'negedge' if clocking.reset_active_low else 'posedge'} {reset}"
         return [
-            *comment("//", first.comment, 2),
-            *(["  (* keep *)"] if first.preserve else ()),  # Yosys marks the flip-flops by this
-            f"  {self.dialect.clocked} @({events}) begin",
-            *_statement(4, arms),
-            "  end",
+            *([f"{pad}(* keep *)"] if first.preserve else ()),  # Yosys marks the flip-flops by this
+            f"{pad}{self.dialect.clocked} @({events}) begin",
+            *_statement(indent + 2, arms),
+            f"{pad}end",
         ]
 
     def memory(self, memory: Memory) -> list[str]:
@@ -295,17 +309,6 @@ class Module:
         ]
 
 
-def _lut_body(inputs: int) -> Iterator[str]:
-    yield "  // Each input chooses half of the rows, so an X spreads only if it matters."
-    rows = "TABLE"
-    for bit in reversed(range(1, inputs)):
-        half = 1 << bit
-        choice = f"in[{bit}] ? {rows}[{2 * half - 1}:{half}] : {rows}[{half - 1}:0]"
-        rows = f"rows_of_{half}"
-        yield f"  wire [{half - 1}:0] {rows} = {choice};"
-    yield f"  assign out = in[0] ? {rows}[1] : {rows}[0];"
-
-
 def _label_of(labels: dict[Node, str]) -> Node:
     """The label whose test holds. Many are chosen in several chains, as parsers limit depth."""
     width = 8 * max(map(len, labels.values()))
@@ -345,12 +348,4 @@ def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
     kinds, shapes = (max((len(row[i]) for row in rows), default=0) for i in (0, 1))
     return [
         f"{kind:{kinds}} {shape:{shapes}}{' ' * (shapes > 0)}{name}" for kind, shape, name in rows
-    ]
-
-
-def _without_lint(rules: Sequence[str], lines: Sequence[str], indent: str = "  ") -> list[str]:
-    return [
-        *(f"{indent}/* verilator lint_off {rule} */" for rule in rules),
-        *lines,
-        *(f"{indent}/* verilator lint_on {rule} */" for rule in rules),
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -99,3 +99,11 @@ def has_constant_comparison(circuit: Circuit) -> bool:
         if not suspects:
             return False
     return True
+
+
+def without_lint(rules: Sequence[str], lines: Sequence[str], indent: str = "  ") -> list[str]:
+    return [
+        *(f"{indent}/* verilator lint_off {rule} */" for rule in rules),
+        *lines,
+        *(f"{indent}/* verilator lint_on {rule} */" for rule in rules),
+    ]

@@ -10,6 +10,7 @@ from . import clocked, netlist, states
 from .clocked import Process
 from .layout import Arm, Statement, around, assignment, flat, joined, line
 from .luts import table_digits, truth_table
+from .prepare import exact
 from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .vhdl_expr import Expressions, bit_string
 from .vhdl_names import plain, vhdl_names
@@ -19,7 +20,7 @@ _BOOLEAN_ATTRIBUTES = ("preserve", "syn_preserve")
 
 
 def vhdl(circuit: Circuit) -> str:
-    return _Entity(netlist.exact(circuit)).text()
+    return _Entity(exact(circuit)).text()
 
 
 class _Entity:
@@ -122,7 +123,9 @@ class _Entity:
         holders: dict[tuple[str, str], dict[str, None]] = {}
         for register in self.circuit.registers:
             for pair in (pair for group in clocked.attributes(register) for pair in group.items()):
-                holders.setdefault(pair, {})[self.names[register.signal.param]] = None
+                holders.setdefault((pair[0].lower(), pair[1]), {})[
+                    self.names[register.signal.param]
+                ] = None
         for wire in self.circuit.kept_wires:
             holders.setdefault(("keep", "true"), {})[self.names[wire.param]] = None
         lines = []

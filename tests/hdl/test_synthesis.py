@@ -149,6 +149,16 @@ def test_amaranth_warns_that_it_cannot(language, tmp_path):
         assert cells(language, circuit, tmp_path)["SB_DFF"] < 5
 
 
+@pytest.mark.parametrize("reset", ["sync", "async"])
+def test_equal_top_bits_are_not_taken_for_a_sign_extension(reset, tmp_path):
+    machine = fsmgen.Machine("toggle")
+    low, high = machine.states("low", "high")
+    low.goto(high, when=machine.input("go"))
+    high.goto(low, do=machine.output("done").eq(1))
+    circuit = fsmgen.compile(machine, "hamming3", safe="correct", reset=reset).data
+    assert cells("verilog", circuit, tmp_path)["SB_DFF"] == 3
+
+
 def test_without_the_attribute_copies_are_merged(tmp_path):
     design = fsmgen.load(EXAMPLES / "sequence_detector.py")
     circuit = fsmgen.compile(design, "hamming3", safe="correct").data

@@ -39,7 +39,7 @@ def test_each_state_bit_has_one_commented_equation():
 @pytest.mark.parametrize("encoding", ["one-hot", "one-cold", "binary", "johnson", "hamming3"])
 def test_reset_names_the_state_and_no_constant_is_idle(encoding):
     text = uart(encoding=encoding)
-    assert re.search(r"if \(rst\)\n +state <= .*\bIDLE\b", text)
+    assert re.search(r"if \(rst\)\n +state\S* <= .*\bIDLE\b", text)
     assert "wire unused =" not in text
     assert '(* fsm_encoding = "none", syn_encoding = "user" *)\n' in text
 
