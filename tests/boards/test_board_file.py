@@ -8,6 +8,7 @@ import fsmgen
 from fsmgen._boards import programmer as programmers
 from fsmgen._boards import project
 from fsmgen._boards.wiring import Wire
+from tests.measure.tunings import save_as_tuned
 from tests.support import EXAMPLES, run_cli
 
 pytestmark = pytest.mark.usefixtures("no_tools")
@@ -155,6 +156,16 @@ def test_the_command_line_overrides_the_file():
     text = GOOD.replace('enable = "button_1"', "")
     plan = planned(text, "ring_counter", {"enable": False})
     assert [(port.name, port.width) for port in plan.circuit.data.ports] == [("phase", 2)]
+
+
+def test_a_tuning_replaces_the_files_encoding_and_takes_the_step_rate():
+    save_as_tuned(fsmgen.load("ring_counter", states=2, enable=True), "one-cold", "t.json")
+    in_the_file = planned(GOOD.replace('encoding = "gray"', 'tuned = "t.json"'))
+    assert planned(tuned="t.json").files == in_the_file.files
+    circuit = in_the_file.circuit.data
+    assert (circuit.encoding, circuit.clocking.enable) == ("one-cold", "step")
+    with pytest.raises(fsmgen.InputError, match="tune` again"):
+        planned(params={"states": 3}, tuned="t.json")
 
 
 def test_another_source_takes_none_of_the_files_parameters():

@@ -11,6 +11,7 @@ import fsmgen
 from fsmgen._measure.compare import subject_of
 from fsmgen._measure.targets import TARGETS
 from fsmgen._tools import catalog
+from tests.measure.tunings import save_as_tuned
 from tests.support import EXAMPLES, corpus, run_cli
 from tests.tools.programs import alive, hanging, program, until
 
@@ -61,6 +62,18 @@ def test_safe_is_set_beside_the_circuit_without_it():
     assert safe.without_safe == plain and safe.luts > plain.luts
     assert f"+0 flip-flops, +{safe.luts - plain.luts} LUTs, " in str(rows)
     assert "Options: --safe reset." in str(rows)
+
+
+def test_a_tuning_adds_a_row_for_its_own_design_only(tmp_path):
+    tuned = save_as_tuned(fsmgen.load(VENDING), "binary", tmp_path / "tuned.json")
+    rest = ("-p", "states=3", "--tuned", tuned, "-e", "one-hot", "--seeds=0", "--format=json")
+    rows = rows_of(run_cli("compare", VENDING, "ring_counter", *rest))
+    assert [(row["design"], row["encoding"], row["flip_flops"]) for row in rows] == [
+        ("vending", "one-hot", 4),
+        ("vending", "tuned", 2),
+        ("ring_counter", "one-hot", 3),
+    ]
+    assert run_cli("compare", "ring_counter", *rest).exit_code == 2
 
 
 def test_compiled_circuits_are_measured_as_they_are_with_any_port_names():
