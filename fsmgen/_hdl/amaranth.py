@@ -49,7 +49,7 @@ def component(circuit: Circuit) -> wiring.Component:
     return _Generated(circuit)
 
 
-class _Generated(wiring.Component):
+class _Generated(wiring.Component):  # type: ignore[misc]
     # Attributes of its own start with an underscore, which no port's does.
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit

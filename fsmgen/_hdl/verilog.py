@@ -25,7 +25,7 @@ from .verilog_names import KEYWORDS, escaped, plain, verilog_names
 class Dialect(NamedTuple):
     wire: str
     register: str
-    index: str  # the type of a named bit position
+    position: str  # the type of a named bit position
     constant: str  # that of a named value
     clocked: str
     initialisers: bool  # power-up values stand in declarations, not in an `initial` block
@@ -127,7 +127,7 @@ class Module:
                 yield [
                     f"  // Bit positions in {self.names[region.signal.param]}",
                     *(
-                        f"  localparam {self.dialect.index}{n:{room}} = {i};"
+                        f"  localparam {self.dialect.position}{n:{room}} = {i};"
                         for i, n in enumerate(names)
                     ),
                 ]
@@ -232,7 +232,10 @@ class Module:
             return [(n, around("", v, select)) for n, v in zip(names, values, strict=True)]
 
         arms: list[Arm] = [
-            (condition and expressions.text(condition), given(map(expressions.value, values)))
+            (
+                expressions.text(condition) if condition else None,
+                given(map(expressions.value, values)),
+            )
             for condition, values in process.arms
         ]
         if clocking.enable and not first.ignores_enable:

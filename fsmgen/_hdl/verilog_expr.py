@@ -53,7 +53,7 @@ class Expressions:
         if op == "const":
             return self._constant(node)
         if op == "string":
-            return '"' + node.param.replace("\\", "\\\\").replace('"', '\\"') + '"'
+            return '"' + str(node.param).replace("\\", "\\\\").replace('"', '\\"') + '"'
         if op in _PREFIX:
             inner = self.operand(args[0])
             nested = uncast(args[0]).op == "not"  # `~~a` is not in the grammar

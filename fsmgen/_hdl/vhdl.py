@@ -205,7 +205,7 @@ class _Entity:
         names = [self.names[register.signal.param] for register in process.registers]
         arms: list[Arm] = [
             (
-                condition and expressions.text(condition),
+                expressions.text(condition) if condition else None,
                 list(zip(names, map(expressions.assigned, values), strict=True)),
             )
             for condition, values in process.arms
