@@ -17,6 +17,7 @@ from .sizing import is_cast, sized
 
 _DEEPEST = 72  # a level of brackets counts 1, and each operand in it 1 more
 _LARGEST_REPEAT = 20  # a shared expression with more operands than this is written only once
+_WIDEST_INDEXED = 512  # Icarus takes quadratic time in the number of selects from one vector
 _COSTLY = {"add": 8, "sub": 8, "mul": 20, "mux": 4}  # in operands, as worth sharing
 
 _ROLES = {
@@ -156,6 +157,7 @@ class _Namer:
 
     def circuit(self) -> Circuit:
         old, describe = self._circuit, _describer(self._circuit)
+        self._name_state_bits(describe)
         for equation in old.equations:
             self._feeds = describe(equation.target)
             value = equation.value if equation.keep else self._equation(equation)
@@ -165,6 +167,16 @@ class _Namer:
             self._feeds = name
             values.append(self._value(root))
         return replace(_with_values(old, values), equations=tuple(self._equations))
+
+    def _name_state_bits(self, describe: Callable[[Node], str]) -> None:
+        """Selects each much-read bit of a very wide state register only once."""
+        for signal in (
+            register.signal for register in self._circuit.registers if register.is_state
+        ):
+            for index in range(signal.width if signal.width > _WIDEST_INDEXED else 0):
+                if self._readers[bit := expr.part(signal, index)] > 2:
+                    self._done[bit] = expr.signal(self._names.fresh(describe(bit)))
+                    self._equations.append(Equation(self._done[bit], bit))
 
     def _clocked(self) -> Iterator[str]:
         yield from (register.signal.param for register in self._circuit.registers)

@@ -73,6 +73,8 @@ def unknowns(language, standard, cases, folder, edit=lambda text: text):
 
 
 def _numbered(cases):
+    if len(cases) == 1:
+        return cases
     return [
         Case(replace(c.circuit, name=f"{c.circuit.name}_{n}"), c.cycles)
         for n, c in enumerate(cases)

@@ -113,7 +113,7 @@ def test_an_unknown_input_that_does_not_matter_leaves_a_kept_function_known(lang
     circuit = replace(combinational([x], [choice[:2]]).circuit, equations=(choice,))
     steps = [("X11", 1, -1), ("0X0", 0, -1), ("11X", 1, -1), ("01X", 0, -1)]
     (message,) = disagreements(language, [Case(circuit, steps)], tmp_path)
-    assert message.lower().startswith("logic_0, cycle 3: y is x")
+    assert message.lower().startswith("logic, cycle 3: y is x")
 
 
 def test_without_the_attribute_kept_functions_are_merged(tmp_path):

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import fsmgen
+from fsmgen._hdl import emit
 from tests.hdl.rig import LANGUAGES, case, disagreements, lint
 from tests.support import EXAMPLES, ROOT, run_cli
 
@@ -110,6 +111,19 @@ def test_the_waveform_shows_the_name_of_each_of_many_states(tmp_path):
         subprocess.run(["iverilog", "ring.v"], cwd=tmp_path, check=True)
         shown = subprocess.check_output(["vvp", "a.out"], cwd=tmp_path, text=True)
         assert shown.split() == [f"s{n}" for n in range(150)]
+
+
+@pytest.mark.parametrize("language", ["verilog", "vhdl"])
+def test_each_bit_of_a_very_wide_state_register_is_selected_once(language, tmp_path):
+    rows = (
+        f"{c} s{n} s{(n * k + 1) % 520} {k % 2}"
+        for n in range(520)
+        for k, c in enumerate(["00", "01", "10"], 1)
+    )
+    (tmp_path / "wide.kiss2").write_text("\n".join([".i 2", ".o 1", *rows]))
+    wide = case(fsmgen.load(tmp_path / "wide.kiss2"), longest=40)
+    assert emit("verilog", wide.circuit, None).count("state[S7]") == 2  # and for its name
+    assert disagreements(language, [wide], tmp_path) == []
 
 
 def at_the_limits(length):
