@@ -1,10 +1,12 @@
-"""Every example and corpus table against the interpreter, as Verilog and as Amaranth."""
+"""Examples, corpus tables and random designs against the interpreter, in Verilog and Amaranth."""
+
+from random import Random
 
 import pytest
 
 import fsmgen
 from tests.sim.quick import assert_agrees
-from tests.support import EXAMPLES, corpus
+from tests.support import EXAMPLES, corpus, random_machine, random_table
 
 ENCODINGS = ("one-hot", "one-cold", "binary", "auto")
 DESIGNS = sorted([*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.kiss2")])
@@ -29,3 +31,26 @@ def test_as_verilog_and_as_amaranth(path):
     missed = result.coverage.missed if result.coverage else ()
     unreachable = ("nothing leads to it from the initial state", "its state is unreachable")
     assert [line for line in missed if path in DESIGNS or not line.endswith(unreachable)] == []
+
+
+@pytest.mark.filterwarnings("ignore::fsmgen.FsmgenWarning")
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.sweep) for n in range(2, 24))]
+)
+def test_random_designs_with_random_options(seed, tmp_path):
+    pick = Random(seed).choice
+    options = {"reset": pick(["sync", "async", "none"]), "enable": pick([None, "ce"])}
+    if options["reset"] != "none":
+        options |= {"no_init": pick([False, True]), "reset_active_low": pick([False, True])}
+    if seed % 3:
+        design = random_machine(seed)
+    else:
+        (table := tmp_path / "t.kiss2").write_text(random_table(seed))
+        design, options["dont_care"] = fsmgen.load(table), pick([False, True])
+    encoding, safe = pick(
+        [("one-hot", "flag"), ("hamming3", "correct"), ("gray", "reset"), ("auto", None)]
+    )
+    circuit = fsmgen.compile(design, encoding, safe=safe, **options)
+    assert_agrees(circuit, cycles=150, tour_limit=3000)
+    result = fsmgen.simulate(circuit, simulator="amaranth", cycles=150, tour_limit=3000)
+    assert result, result

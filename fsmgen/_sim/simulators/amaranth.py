@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from amaranth.hdl import ClockDomain, Module
 from amaranth.lib.wiring import Component
 from amaranth.sim import Simulator, SimulatorContext
 
+from ..._errors import FsmgenWarning
 from ..._hdl.amaranth import attribute_names
 from ..._model.circuit import Circuit
 from ..._model.expr import wrap
@@ -86,7 +88,9 @@ def _long_numbers() -> Iterator[None]:
 def build(component: Callable[[], Component], circuit: Circuit, waves: Path | None) -> Play:
     @_long_numbers()
     def play(steps: Sequence[Step]) -> Stop | None:
-        bench, stops = _Bench(component(), circuit, waves is not None), []
+        with warnings.catch_warnings():  # this one is about synthesis
+            warnings.filterwarnings("ignore", "some bits of .* are copies", FsmgenWarning)
+            bench, stops = _Bench(component(), circuit, waves is not None), []
 
         async def testbench(ctx: SimulatorContext) -> None:
             stops.append(await bench.play(ctx, steps))
