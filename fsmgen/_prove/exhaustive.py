@@ -9,7 +9,8 @@ from .limits import Deadline
 from .simulation import Evaluator
 
 MOST_VARIABLES = 24
-_AT_ONCE = 14  # variables whose values lie side by side in the lanes
+_MOST_LANES = 1 << 14
+_MOST_BITS = 1 << 29  # lanes times gates
 
 
 def tautologies(graph: Graph, variables: Bits, literals: Iterable[int], deadline: Deadline) -> Bits:
@@ -20,7 +21,8 @@ def tautologies(graph: Graph, variables: Bits, literals: Iterable[int], deadline
         if kind != VARIABLE and a >> 1 in inside and b >> 1 in inside:
             inside.add(node)
     holding = {literal ^ flip for literal in literals if literal >> 1 in inside for flip in (0, 1)}
-    fast, slow = variables[:_AT_ONCE], variables[_AT_ONCE:]
+    at_once = min(_MOST_LANES, _MOST_BITS // len(inside)).bit_length() - 1
+    fast, slow = variables[:at_once], variables[at_once:]
     evaluate = Evaluator(graph, holding, 1 << len(fast))
     ones = evaluate.ones
     given = {variable: ones // ((1 << (1 << i)) + 1) for i, variable in enumerate(fast)}

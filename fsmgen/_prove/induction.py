@@ -9,12 +9,16 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence, Set
 
+from .exhaustive import tautologies
 from .graph import VARIABLE, XOR, Bits, Copy, Graph
 from .limits import Deadline
 from .sat import Solver
 from .system import System
 
 State = set[int]  # the flip-flops that are 1
+
+_MANY_CASES = 24
+_VALUES_A_CASE = 4096  # can be tried in the time that the solver takes for one
 
 
 def substitutions(graph: Graph, state: dict[int, int], facts: Bits) -> dict[int, int]:
@@ -80,13 +84,30 @@ class _Step:
         state = {f: defined.get(bit & ~1, bit & ~1) ^ bit & 1 for f, bit in state.items()}
         self.now = Copy(source, graph, state)
         self.solver = Solver(graph, deadline)
-        self.solver.require(graph.conjuncts(self.now([*facts, *source.lemmas])))
+        self._given, self._deadline = graph.conjuncts(self.now([*facts, *source.lemmas])), deadline
+        self.solver.require(self._given)
+
+    def _case_by_case(self, fault: int) -> bool:
+        """True if `fault` cannot arise. Bit by bit, each answer would go through every state."""
+        graph, cases = self._graph, self._system.cases
+        if len(cases) < _MANY_CASES:
+            return False
+        arises = graph.both(fault, graph.all_of(self._given))
+        if 1 << len(variables := graph.support([arises])) <= len(cases) * _VALUES_A_CASE:
+            return arises ^ 1 in tautologies(graph, variables, [arises], self._deadline)
+        for case in self.now(cases):
+            if self.solver.possible(case, fault):
+                return False
+            self.solver.require([graph.both(case, fault) ^ 1])
+        return not self.solver.possible(fault)
 
     def broken(self, facts: Bits) -> Iterator[tuple[set[int], State]]:
         """Ways in which facts can fail after the edge: those that do, and the state then."""
         system, solver = self._system, self.solver
         after = dict(zip(system.next, self.now(list(system.next.values())), strict=True))
         goals = Copy(system.graph, self._graph, after)(facts)
+        if self._case_by_case(self._graph.all_of(goals) ^ 1):
+            return
         solver.prepare(goals)
         failed: set[int] = set()
         for fact, goal in zip(facts, goals, strict=True):
@@ -103,7 +124,9 @@ class _Step:
 
     def safe(self) -> bool:
         self.solver.prepare(bad := self.now(self._system.bad))
-        return not any(map(self.solver.possible, bad))
+        return self._case_by_case(self._graph.any_of(bad)) or not any(
+            map(self.solver.possible, bad)
+        )
 
 
 class Induction:

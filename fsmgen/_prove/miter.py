@@ -19,6 +19,8 @@ from .netlist import Json, Netlist
 from .system import Controls, Side, System
 from .words import Words, fit, joined
 
+_WIDEST_DENSE = 24  # bits
+
 
 class Subject(NamedTuple):
     """What is to be proved: a module as Yosys read it, or with none, the circuit itself."""
@@ -120,6 +122,7 @@ class Miter:
         graph = self.graph
         model = self.model = MachineModel(self.system, machine, self.inputs, self.controls)
         self.facts += model.facts()
+        self.system.cases = [model.stored_active[leaf] for leaf in max(model.regions, key=len)]
         if self.circuit.dont_care and machine.table:
             # After a step that the table leaves open, only a reset says where the circuit is.
             self.following = flag = self._phase(int(not self.from_reset), 0)
@@ -157,6 +160,8 @@ class Miter:
             registers = circuit_side(self.system, circuit, self.inputs, self.controls).registers
         signals = Signals(graph, circuit, self.inputs | registers, self._ask)
         self.facts += [graph.implies(self.following, signals.holds(i)) for i in circuit.invariants]
+        for region in circuit.regions if self.model and circuit.encoding != "auto" else ():
+            self.facts += self._code_bits(region, signals.bits(region.signal))
         if isinstance(self.design, Block):
             for name, bits in self.expected.registers.items():
                 if len(registers.get(name, ())) == len(bits):
@@ -169,6 +174,15 @@ class Miter:
             if circuit.regions and not named:
                 raise Unsupported("the Verilog's registers are not those of the circuit")
             self.legal = graph.implies(self.started, legal)
+
+    def _code_bits(self, region: StateCodes, bits: Bits) -> Bits:
+        """Each bit of a dense code as a function of the state, so that induction can replace it."""
+        assert self.model
+        graph, active, facts = self.graph, self.model.stored_active, []
+        for i, bit in enumerate(bits if len(bits) <= _WIDEST_DENSE else ()):
+            high = graph.any_of(active[s] for s, code in region.codes.items() if code >> i & 1)
+            facts.append(graph.implies(self.following, graph.xor(bit, high) ^ 1))
+        return facts
 
     def _is_legal(self, region: StateCodes, bits: Bits) -> int:
         codes, bits = set(region.codes.values()), list(bits)

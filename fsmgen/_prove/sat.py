@@ -12,7 +12,7 @@ from .graph import AND, XOR, Graph
 from .limits import Deadline
 
 _CONFLICTS_A_TURN = 2000  # between two looks at the clock, and at Ctrl-C
-_PATIENCE = 1 << 20  # values that can be tried in about the time of a turn
+_WORK_A_TURN = 1 << 31  # gates times values that can be tried in about the time of a turn
 
 
 def _signed(literal: int) -> int:
@@ -63,7 +63,8 @@ class Solver:
             if answer is not None:
                 break
             variables = variables or self._graph.support(literals)
-            if len(variables) <= MOST_VARIABLES and turn == 1 + (1 << len(variables)) // _PATIENCE:
+            work = len(self._known) << len(variables)
+            if len(variables) <= MOST_VARIABLES and turn == 1 + work // _WORK_A_TURN:
                 asked = [*literals, *self._prepared]
                 self.require(tautologies(self._graph, variables, asked, self._deadline))
         return bool(answer)

@@ -24,6 +24,7 @@ class System:
     bad: Bits = field(default_factory=list)
     phases: Bits = field(default_factory=list)  # flip-flops that decide which facts apply
     seldom: Bits = field(default_factory=list)  # input literals that a simulation seldom raises
+    cases: Bits = field(default_factory=list)  # literals that split a question into easy ones
     words: list[Bits] = field(default_factory=list)  # flip-flops that may be one number
 
     def flip_flops(self, initial: Iterable[int | None]) -> Bits:

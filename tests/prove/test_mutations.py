@@ -32,7 +32,7 @@ def load(name):
     [
         (lambda: load("vending.kiss2"), "one-hot", 8, True),
         (lambda: load("jtag_tap.py"), "auto", 5, False),
-        (lambda: load("uart_tx.py"), "gray", 2, False),
+        (lambda: load("uart_tx.py"), "gray", 2, True),
         (lambda: blocks.round_robin_arbiter(5), None, 4, False),
     ],
     ids=["table", "auto", "timers", "block"],
