@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
 from .explore import Table
 from .kernel import layout
@@ -24,16 +25,34 @@ class Costs:
     pin_cost: float = 0.15
     flop_cost: float = 0.3
     retimed_cost: float = 0.05  # for each input of a LUT that moves past a flip-flop
-    path_cost: float = 0.1  # for each path that is just in time
-    growth: float = 5.0  # a path one level longer counts this many times as much
+    path_cost: float = 0.01  # for each path that is just in time
+    growth: float = 30.0  # a path one level longer counts this many times as much
     most_urgency: float = 10.0  # what an end point costs once it has long been late
-    leniency: int = 0  # an end point is urgent if within this many levels of the latest
+    leniency: int = 9  # an end point is urgent if within this many levels of the latest
     urgency_rate: float = 0.01
     size_weight: float = 0.2  # in choosing the best: levels that e times the size is worth
     group_rate: float = 0.1
     loosen_rate: float = 0.25
     late_rate: float = 0.25
     retiming: int = 0  # flip-flops may be this many levels later than `depth` - 1
+
+
+def load_kernel(announce: Callable[[], None]) -> None:
+    """From Numba's cache on disk; failing that, `announce` is called and it is compiled."""
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                self.said = True
+                announce()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        run(np.zeros(1, layout.STATE), np.zeros(1, layout.NODE), np.zeros((1, 2, 1), np.int64), 0)
 
 
 class Annealer:

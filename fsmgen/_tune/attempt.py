@@ -4,29 +4,18 @@ from __future__ import annotations
 
 import threading
 import time
-from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from . import starts
-from .annealer import Annealer, Costs
+from .annealer import Annealer
 from .estimate import Estimate, timed
 from .netlist import Netlist
-from .problem import Problem
+from .recipes import Recipe
 from .retime import Retimed, retimed
 
-_STEP_SECONDS = 0.05  # between looks at the clock
-_FEWEST_STEPS = 50
-
-
-@dataclass(frozen=True)
-class Recipe:
-    problem: Problem
-    start: str  # a key of `starts.STARTS`
-    depth: int | None  # the LUT levels to aim at, or None to ignore timing
-    costs: Costs
-    hot: float = 0.5
-    cold: float = 0.15
+_STEPS, _MOVES_A_STEP = 50, 2000  # the temperature falls, and the clock is read, between steps
+_REHEAT = 0.6  # of a recipe's first temperature, for a netlist that is already good
 
 
 class Found(NamedTuple):
@@ -38,21 +27,24 @@ class Found(NamedTuple):
 
 def attempt(
     recipe: Recipe,
+    start: Netlist | None,
     lut_size: int,
     moves: int,
     seed: int,
     seconds: float,
     stop: threading.Event,
-    start: Netlist | None = None,
 ) -> Found:
     """It cools faster if `moves` would take over `seconds`, and ends at once on `stop`."""
     began, table = time.monotonic(), recipe.problem.table
+    hot = recipe.hot * (_REHEAT if start else 1)
     start = start or starts.STARTS[recipe.start](recipe.problem, lut_size, Random(seed))
     annealer = Annealer(table, start, recipe.depth, lut_size, recipe.costs, seed)
-    done, step, now = 0, 100, time.monotonic()
-    while (progress := max(done / moves, (now - began) / seconds)) < 1 and not stop.is_set():
-        annealer.run(step, recipe.hot + (recipe.cold - recipe.hot) * progress)
-        done, before, now = done + step, now, time.monotonic()
-        step = moves // _FEWEST_STEPS if now - before < _STEP_SECONDS else step // 2 + 1
+    step, done = min(moves // _STEPS, _MOVES_A_STEP) + 1, 0
+    while not stop.is_set():
+        progress = max(done / moves, (time.monotonic() - began) / max(seconds, 0.01))
+        if progress >= 1:
+            break
+        annealer.run(step, hot * (recipe.cold / hot) ** progress)
+        done += step
     best = annealer.best()
     return Found(recipe, best, *timed(retimed(best, recipe.depth or 1, table.arrivals), table))

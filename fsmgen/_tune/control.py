@@ -122,7 +122,7 @@ class Control:
         read = [arg for arg in node.args if arg.op != "const"]
         if node.op in _OPPOSITES:
             return True
-        if node.op in _TESTS:
+        if node.op in (*_TESTS, "lt", "le"):
             if len(read) == 1 and read[0] in self.stateful and not self._words:
                 return True
             bits = node.param[0].bit_count() if node.op == "match" else sum(a.width for a in read)
@@ -163,6 +163,11 @@ class Control:
         if op in _OPPOSITES:  # so that a test and its opposite are one atom
             self._lower(opposite := invert(node))
             return [invert(self._bits(opposite)[0])]
+        if op in ("lt", "le"):
+            wide = max(a.width for a in args) + 2
+            low, high = (self._bits(a, wide) for a in (args if op == "lt" else args[::-1]))
+            negative = _sum(low, high, subtract=True)[-1]
+            return [negative if op == "lt" else invert(negative)]
         if op in ("shl", "shr") and args[1].op == "const":
             if op == "shl":
                 return ([FALSE] * args[1].param + self._bits(args[0], width))[:width]

@@ -1,19 +1,36 @@
-"""Shares a budget among attempts: many short ones, then longer ones of the kinds that did best."""
+"""Shares a budget among attempts, in rounds: each is longer, and favours what has done best.
+
+Seeds are fixed, so a search that ends before its budget does can be repeated exactly.
+"""
 
 from __future__ import annotations
 
+import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from .._model.circuit import Circuit
 from .._model.machine import MachineData
 from .._tools.process import cores
-from .annealer import Costs
-from .attempt import Found, Recipe, attempt
+from .annealer import load_kernel
+from .attempt import Found, attempt
 from .limits import TooLarge
-from .problem import problems
+from .netlist import Netlist
+from .problem import Problem, problems
+from .recipes import Recipe, recipes
+
+Plan = tuple[Recipe, Netlist | None]  # with the netlist to start from, if not the recipe's own
+
+_MOVES_A_LUT, _FIRST_MOVES = 2000, 20_000  # of the first round, and of the second for each LUT
+_GROWTH = 2
+_PATIENCE = 2  # rounds with no gain, after which a problem is left
+_GAIN = 0.01  # a smaller one would be lost among the router's seeds
+_WIDTH = 4  # attempts in a round, unless there are more cores
+_FINALISTS, _NEAR = 3, 1.06
+_QUIET_SECONDS = 10
 
 
 class Search:
@@ -21,13 +38,112 @@ class Search:
         self, lut_size: int, goal: str, jobs: int | None, say: Callable[[str], None]
     ) -> None:
         self._lut_size, self._goal, self._jobs, self._say = lut_size, goal, jobs or cores(), say
-        self._found: list[Found] = []
+        self._found: dict[Problem, list[Found]] = {}  # the best first
         self._stop = threading.Event()
+        self._seeds = itertools.count(1)
+        self._began = self._budget = self._said = 0.0
+        self._shown = ""
+
+    def _cost(self, found: Found) -> float:
+        figures = found.estimate
+        if self._goal == "area":
+            return 1 + figures.luts + figures.flip_flops / 100 + figures.delay / 1000
+        return figures.delay
 
     def finalists(self) -> list[Found]:
-        return sorted(self._found, key=lambda found: found.estimate.delay)[:1]
+        """Estimates for different cuts of a circuit do not compare, so each has its own."""
+        chosen: list[Found] = []
+        for ranked in filter(None, self._found.values()):
+            near = [f for f in ranked if self._cost(f) <= _NEAR * self._cost(ranked[0])]
+            unlike = {f.estimate[1:]: f for f in reversed(near)}.values()
+            count = max(_FINALISTS // len(self._found), 1) if self._goal == "fmax" else 1
+            chosen += sorted(unlike, key=self._cost)[:count]
+        return chosen
+
+    def _left(self) -> float:
+        return self._began + self._budget - time.monotonic()
 
     def run(self, machine: MachineData, bases: Sequence[Circuit], budget: float) -> None:
-        for problem in problems(machine, bases[0], lambda: None):
-            recipe = Recipe(problem, "one-hot", 2, Costs())
-            self._found.append(attempt(recipe, self._lut_size, 200_000, 1, budget, self._stop))
+        """Raises `TooLarge` if nothing can be searched."""
+        load_kernel(lambda: self._say("compiling the search's inner loop; this happens only once"))
+        self._began = self._said = time.monotonic()
+        self._budget = budget
+        self._say(
+            f"searching for up to {budget:g} s on {self._jobs} thread{'s' * (self._jobs > 1)}"
+        )
+
+        def check() -> None:
+            if self._left() < 0 and time.monotonic() - self._began > 1:
+                raise TooLarge("the budget ran out while its states were being listed")
+
+        self._found = {p: [] for base in bases for p in problems(machine, base, check)}
+        plans = [[(recipe, None) for recipe in recipes(p, self._goal)] for p in self._found]
+        with ThreadPoolExecutor(self._jobs) as pool:
+            self._rounds(
+                pool, [plan for row in itertools.zip_longest(*plans) for plan in row if plan]
+            )
+        self._say(f"searched for {time.monotonic() - self._began:.0f} s")
+
+    def _rounds(self, pool: ThreadPoolExecutor, first: Sequence[Plan]) -> None:
+        self._round(pool, first, lambda problem: _FIRST_MOVES + 200 * len(problem.table.codes))
+        best = {p: self._cost(ranked[0]) for p, ranked in self._found.items() if ranked}
+        if not best:
+            raise TooLarge("its control logic has too many gates")
+        idle = dict.fromkeys(best, -1)
+        plans = [plan for plan in first if plan[0].problem in best]
+        for number in itertools.count():
+            if not plans or self._left() <= 0:
+                return
+            moves = _MOVES_A_LUT * _GROWTH**number
+            self._round(pool, plans, lambda p, n=moves: n * (4 + self._found[p][0].estimate.luts))
+            for problem, old in best.items():
+                if (new := self._cost(self._found[problem][0])) < old * (1 - _GAIN):
+                    best[problem], idle[problem] = new, 0
+                else:
+                    idle[problem] += 1
+            plans = [plan for p in best if idle[p] < _PATIENCE for plan in self._plans(p)]
+
+    def _plans(self, problem: Problem) -> list[Plan]:
+        """In turn: the best netlists warmed up again, and the best recipes from the start."""
+        ranked = self._found[problem]
+        warm = [(found.recipe, found.annealed) for found in ranked]
+        fresh = itertools.cycle([(r, None) for r in dict.fromkeys(f.recipe for f in ranked)][:3])
+        width = max(_WIDTH, self._jobs) // len(self._found)
+        return [plan for pair in zip(warm, fresh, strict=False) for plan in pair][: max(width, 2)]
+
+    def _round(
+        self, pool: ThreadPoolExecutor, plans: Sequence[Plan], moves: Callable[[Problem], int]
+    ) -> None:
+        def work(plan: Plan, count: int, seed: int, waiting: int) -> Found | None:
+            seconds = self._left() / math.ceil(waiting / self._jobs)
+            if waiting < len(plans) and (seconds <= 0 or self._stop.is_set()):
+                return None
+            try:
+                return attempt(*plan, self._lut_size, count, seed, seconds, self._stop)
+            except TooLarge:
+                return None
+
+        futures: list[Future[Found | None]] = []
+        try:
+            for i, plan in enumerate(plans):
+                count = moves(plan[0].problem)
+                futures.append(pool.submit(work, plan, count, next(self._seeds), len(plans) - i))
+            while wait(futures, 0.2).not_done:
+                self._show([future.result() for future in futures if future.done()])
+        except BaseException:
+            self._stop.set()
+            raise
+        finally:
+            for found in filter(None, (future.result() for future in futures)):
+                ranked = self._found[found.recipe.problem]
+                ranked[:] = sorted([*ranked, found], key=self._cost)
+        self._show([])
+
+    def _show(self, latest: Sequence[Found | None]) -> None:
+        problem = next(reversed(self._found))
+        known = [*self._found[problem], *(f for f in latest if f and f.recipe.problem is problem)]
+        text = str(min(known, key=self._cost).estimate) if known else "nothing yet"
+        now = time.monotonic()
+        if now - self._said > (1 if known and text != self._shown else _QUIET_SECONDS):
+            self._shown, self._said = text, now
+            self._say(f"{now - self._began:5.0f} s: {text}")
