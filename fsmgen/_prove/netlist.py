@@ -272,6 +272,8 @@ class Netlist:
         if any(_number(cell, p) for p in ("RD_CLK_ENABLE", "WR_WIDE_CONTINUATION")):
             self._refuse(name, "is a kind of memory of which there is no model")
         size, ports = _number(cell, "SIZE") * width, _number(cell, "WR_PORTS")
+        if _number(cell, "WR_PRIORITY_MASK").bit_count() < ports * (ports - 1) // 2:
+            self._refuse(name, "is written in two places, of which neither is sure to win")
         levels = (_levels(cell["parameters"]["INIT"]) + [None] * size)[:size]
         if ports:
             bits = self._system.flip_flops(levels)

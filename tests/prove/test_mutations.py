@@ -3,7 +3,7 @@
 import pytest
 
 import fsmgen
-from fsmgen import blocks
+from fsmgen import Machine, blocks
 from tests.prove.batch import prove_module, read_all
 from tests.prove.mutants import differs_in_icarus, mutants, random_run
 from tests.support import EXAMPLES, corpus
@@ -27,15 +27,29 @@ def load(name):
     return fsmgen.load(str(EXAMPLES / name))
 
 
+def sequencer(width):
+    """Enough states to be proved case by case: by trying every input if it is narrow."""
+    machine = Machine("sequencer")
+    x, y = machine.input("x", width), machine.output("y", 5)
+    states = machine.states(*(f"s{n}" for n in range(26)))
+    for n, state in enumerate(states):
+        state.during(y.eq(n))
+        state.goto(states[(n + 1) % 26], when=x[n % width] | x[(n + 1) % width])
+        state.goto(states[n // 2], when=x[(n + 2) % width])
+    return machine
+
+
 @pytest.mark.parametrize(
     ("design", "encoding", "each", "foreign"),
     [
         (lambda: load("vending.kiss2"), "one-hot", 8, True),
         (lambda: load("jtag_tap.py"), "auto", 5, False),
         (lambda: load("uart_tx.py"), "gray", 2, True),
+        (lambda: sequencer(3), "binary", 2, False),
+        (lambda: sequencer(26), "one-hot", 2, False),
         (lambda: blocks.round_robin_arbiter(5), None, 4, False),
     ],
-    ids=["table", "auto", "timers", "block"],
+    ids=["table", "auto", "timers", "narrow", "wide", "block"],
 )
 def test_mutants(design, encoding, each, foreign):
     check(fsmgen.compile(design(), encoding), each, foreign=foreign)

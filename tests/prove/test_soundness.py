@@ -27,6 +27,7 @@ def body(edge="posedge clk", step="q ^ go", y="q", start=" = 0", reset="if (rst)
 ASYNC = body("posedge clk or posedge rst")
 SECOND = "reg p = 0; always @({}) p <= go;"
 COUNTER = "reg [39:0] n = 0; always @(posedge clk) n <= n + 1;"
+WRITE = "always @(posedge clk) {} "
 MEMORY = "reg m [0:2]; initial begin m[0] = 0; m[1] = 1; m[2] = 0; end "
 
 # name: the module's body, the answer, a part of the reason, and the circuit's options
@@ -84,6 +85,14 @@ CASES = {
     "misspelt wire": (body(step="q ^ og"), "refuted", "y is x"),
     "bit past the end": ("wire [1:0] w = 2;" + body(y="w[{go, q}]"), "refuted", "y is x"),
     "table": (MEMORY + body(y="m[q]"), "proved", ""),
+    "memory written twice in one block": (
+        MEMORY + WRITE.format("begin m[q] <= 0; m[q] <= q; end") + body(y="m[q]"),
+        "proved", "",
+    ),
+    "memory written in two blocks": (
+        MEMORY + WRITE.format("m[go] <= 0;") + WRITE.format("m[rst] <= 1;") + body(y="m[q]"),
+        "unknown", "m is written in two places",
+    ),
     "word past the end": (MEMORY + body(y="m[{q, q}]"), "refuted", "y is x"),
     "division by zero": (body(y="q / q"), "refuted", "y is x"),
     "two drivers": (body() + "assign y = go;", "unknown", "y has more than one driver"),
