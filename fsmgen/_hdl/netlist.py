@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .._model import expr
 from .._model.circuit import Circuit
@@ -20,6 +20,21 @@ def signals(circuit: Circuit) -> dict[str, Node]:
     found += [constant.signal for constant in circuit.constants]
     found += [equation.signal for equation in circuit.equations]
     return {signal.param: signal for signal in found}
+
+
+def inner_names(circuit: Circuit, plain: Callable[[str], str]) -> list[str]:
+    """The names that are not ports', those with the best claim to their spelling first.
+
+    Generated constants are in capitals and other generated names are not, so where only case
+    differs, this order lets the user's name win.
+    """
+    ports = {port.name for port in circuit.all_ports}
+    constants = {constant.signal.param for constant in circuit.constants}
+    names = [*signals(circuit), *(memory.name for memory in circuit.memories)]
+    return sorted(
+        (name for name in names if name not in ports),
+        key=lambda name: (plain(name) != name, name in constants, name.islower()),
+    )
 
 
 def wires(circuit: Circuit) -> list[Node]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from .._model.circuit import Circuit
 from .verilog import Dialect, Module
 
-# Only one process may write what an `always_ff` does, which rules out an `initial` block.
-_SYSTEMVERILOG = Dialect("logic", "logic", "int ", "logic ", "always_ff", initialisers=True)
+# Only one process may write what an `always_ff` does, which rules out an `initial` block. Lint
+# remarks on a value in the declaration instead, and no waiver suits both old and new Verilator.
+_SYSTEMVERILOG = Dialect("logic", "logic", "int ", "logic ", "always_ff")
 
 
 def systemverilog(circuit: Circuit) -> str:

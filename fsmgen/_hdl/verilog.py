@@ -9,7 +9,6 @@ from .._errors import warn
 from .._model import expr
 from .._model.circuit import Circuit, Equation, Memory, Register
 from .._model.expr import Node
-from .._model.names import Names
 from . import clocked, netlist, states
 from .clocked import Process
 from .layout import Arm, Statement, Text, around, assignment, flat, joined, line
@@ -19,7 +18,7 @@ from .text import comment, equation_paragraphs, header, name_column, paragraphs
 from .verilog_expr import Expressions, literal
 from .verilog_lint import CPP_WORDS, has_constant_comparison, unread, without_lint
 from .verilog_luts import lut_module
-from .verilog_names import KEYWORDS, escaped, plain, verilog_names
+from .verilog_names import Scope, escaped, plain, verilog_names
 
 
 class Dialect(NamedTuple):
@@ -27,11 +26,10 @@ class Dialect(NamedTuple):
     register: str
     position: str  # the type of a named bit position
     constant: str  # that of a named value
-    clocked: str
-    initialisers: bool  # power-up values stand in declarations, not in an `initial` block
+    clocked: str  # starts a block whose registers have no power-up values
 
 
-_VERILOG = Dialect("wire", "reg", "", "", "always", initialisers=False)
+_VERILOG = Dialect("wire", "reg", "", "", "always")
 
 _LONGEST_CHAIN = 64
 _LONGEST_LOOP = 1000  # Verilator 5.006 unrolls little more
@@ -54,8 +52,10 @@ class Module:
         self.names = {name: escaped(identifier) for name, identifier in seen.items()}
         self.port_names = {port.name for port in circuit.all_ports}
         self.has_cpp_port = any(seen[port.name] in CPP_WORDS for port in circuit.all_ports)
-        self.taken = Names([*KEYWORDS, self.module, *seen.values()])
-        self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]
+        self.taken = Scope([self.module, *seen.values()], seen.values())
+        self.bit_names = [
+            [self.taken.fresh(plain(n)) for n in region.bit_names] for region in circuit.regions
+        ]
         self.indices = netlist.indices(circuit, self.bit_names)
         self.expressions = Expressions(self.names, self.indices)
         self.registers = {register.signal.param: register for register in circuit.registers}
@@ -65,7 +65,7 @@ class Module:
         self.luts: dict[int, str] = {}  # the helper module for each number of inputs
 
     def fresh(self, wish: str) -> str:
-        return self.taken.fresh(plain(wish))
+        return self.taken.variable(plain(wish))
 
     def text(self) -> str:
         circuit = self.circuit
@@ -96,21 +96,13 @@ class Module:
             kind = self.dialect.register if port.name in stored else self.dialect.wire
             direction = "input " if port.direction == "in" else "output"
             shape = _shape(port.width, port.signed, port.vector)
-            rows.append((f"{direction} {kind}", shape, self.declared(port.name)))
+            rows.append((f"{direction} {kind}", shape, self.names[port.name]))
         lines = []
         for port, row in zip(ports, _aligned(rows), strict=True):
             lines += [*self.attributes(port.name), f"  {row}{',' * (port is not ports[-1])}"]
         if self.has_cpp_port:
             lines = without_lint(["SYMRSVDWORD"], lines)
         return [f"module {escaped(self.module)} (", *lines, ");"]
-
-    def declared(self, name: str) -> str:
-        """A signal's name in its declaration, with its power-up value if that belongs there."""
-        if name in self.registers and self.power_up and self.dialect.initialisers:
-            # The constants are declared after the ports.
-            value = self.init(self.registers[name], named=name not in self.port_names)
-            return f"{self.names[name]} = {flat(value)}"
-        return self.names[name]
 
     def attributes(self, name: str) -> list[str]:
         if name in self.kept_wires:
@@ -148,7 +140,7 @@ class Module:
         kinds = {s: dialect.register for s in stored if s.param not in self.port_names}
         kinds |= dict.fromkeys(netlist.wires(circuit), dialect.wire)
         rows = [
-            (kind, _shape(s.width, s.signed, bool(self.indices.get(s))), self.declared(s.param))
+            (kind, _shape(s.width, s.signed, bool(self.indices.get(s))), self.names[s.param])
             for s, kind in kinds.items()
         ]
         for memory in circuit.memories:
@@ -181,23 +173,24 @@ class Module:
         inputs = joined(",", [self.expressions.text(bit) for bit in reversed(bits)], ".in({", "})")
         return line(2, head, joined(",", [f".out({target})", inputs]), ");")
 
-    def init(self, register: Register, named: bool = True) -> Text:
+    def init(self, register: Register) -> Text:
         """A register's first value; for a state register, by the state's name."""
         signal, indices = register.signal, self.indices.get(register.signal, ())
-        if named and (lone := clocked.lone_bit(register)) and lone[0] < len(indices):
+        if (lone := clocked.lone_bit(register)) and lone[0] < len(indices):
             bit = f"{signal.width}'d1 << {indices[lone[0]]}"
             return bit if lone[1] else f"~({bit})"
-        if named and (constant := self.initial.get(signal)):
+        if constant := self.initial.get(signal):
             return self.names[constant.param]
         return literal(expr.wrap(register.init, signal.width), signal.width, register.is_state)
 
     def initial_values(self) -> list[str]:
-        if not self.power_up or self.dialect.initialisers or not self.registers:
+        if not self.power_up or not self.registers:
             return []
         lines = [
             assignment(4, self.names[n], "=", self.init(r), ";") for n, r in self.registers.items()
         ]
-        return ["  // Power-up values", "  initial begin", *lines, "  end"]
+        why = "" if self.dialect is _VERILOG else ", which always_ff would not allow"
+        return [f"  // Power-up values{why}", "  initial begin", *lines, "  end"]
 
     def process(self, process: Process) -> list[str]:
         first = process.registers[0]
@@ -226,6 +219,7 @@ class Module:
         clocking, expressions, first = self.circuit.clocking, self.expressions, process.registers[0]
         assert clocking
         events, pad = f"posedge {self.names[clocking.clock]}", " " * indent
+        keyword = "always" if self.power_up else self.dialect.clocked
         names = [self.names[register.signal.param] + select for register in process.registers]
 
         def given(values: Iterable[Text]) -> list[Statement]:
@@ -248,7 +242,7 @@ class Module:
                 events += f" or {'negedge' if clocking.reset_active_low else 'posedge'} {reset}"
         return [
             *([f"{pad}(* keep *)"] if first.preserve else ()),  # Yosys marks the flip-flops by this
-            f"{pad}{self.dialect.clocked} @({events}) begin",
+            f"{pad}{keyword} @({events}) begin",
             *_statement(indent + 2, arms),
             f"{pad}end",
         ]

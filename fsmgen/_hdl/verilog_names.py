@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .._model.circuit import Circuit
 from .._model.names import Names
-from .netlist import signals
+from .netlist import inner_names
 from .text import identifier
 
 # IEEE 1800-2023, which includes Verilog's, and the words that Icarus adds.
@@ -51,12 +51,26 @@ class VerilogNames(NamedTuple):
     signals: Mapping[str, str]  # every port, register, wire, constant and memory
 
 
+class Scope(Names):
+    """A module's names. Lint remarks on variables that differ only in case, not on constants."""
+
+    def __init__(self, taken: Iterable[str], variables: Iterable[str]) -> None:
+        super().__init__([*KEYWORDS, *taken])
+        self._variables = {name.lower() for name in variables}
+
+    def variable(self, wish: str) -> str:
+        while (name := self.fresh(wish)).lower() in self._variables:
+            pass
+        self._variables.add(name.lower())
+        return name
+
+
 def verilog_names(circuit: Circuit) -> VerilogNames:
     """Ports keep their names wherever Verilog can escape them; other names are made plain."""
     ports = [port.name for port in circuit.all_ports]
     given = {name: name for name in ports if _is_escapable(name)}
-    taken = Names([*KEYWORDS, *given])
-    given |= {name: taken.fresh(plain(name)) for name in ports if name not in given}
+    taken = Scope(given, given)
+    given |= {name: taken.variable(plain(name)) for name in ports if name not in given}
 
     # Verilator refuses a module that has a signal of its own name.
     module = circuit.name if circuit.name in KEYWORDS - _UNUSABLE else plain(circuit.name)
@@ -64,9 +78,9 @@ def verilog_names(circuit: Circuit) -> VerilogNames:
         module = taken.fresh(f"{module}_top")
     taken.fresh(module)
 
-    others = [n for n in (*signals(circuit), *(m.name for m in circuit.memories)) if n not in given]
-    for name in sorted(others, key=lambda name: plain(name) != name):
-        given[name] = taken.fresh(plain(name))
+    constants = {constant.signal.param for constant in circuit.constants}
+    for name in inner_names(circuit, plain):
+        given[name] = (taken.fresh if name in constants else taken.variable)(plain(name))
     return VerilogNames(module, given)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._model.circuit import Circuit
 from .._model.names import Names
-from .netlist import signals
+from .netlist import inner_names
 from .text import identifier
 
 # The reserved words of VHDL-2008 and -2019, then the names that the written text relies on.
@@ -50,8 +50,7 @@ def vhdl_names(circuit: Circuit) -> VhdlNames:
     entity = plain(circuit.name)
     entity += "_top" * (entity.lower() in RESERVED)
     taken.fresh(entity)
-    others = [n for n in (*signals(circuit), *(m.name for m in circuit.memories)) if n not in given]
-    for name in sorted(others, key=lambda name: plain(name) != name):
+    for name in inner_names(circuit, plain):
         given[name] = taken.fresh(plain(name))
     return VhdlNames(entity, given, taken)
 

@@ -45,6 +45,11 @@ def test_reset_names_the_state_and_no_constant_is_idle(encoding):
     assert '(* fsm_encoding = "none", syn_encoding = "user" *)\n' in text
 
 
+def test_systemverilog_has_always_ff_where_nothing_else_writes():
+    assert "always_ff @" not in uart("systemverilog")
+    assert "always @" not in uart("systemverilog", no_init=True)
+
+
 def test_registers_that_change_together_share_a_block():
     assert "if (rst) begin\n      shift <= 8'd0;\n      sent <= 3'd0;\n    end else if" in uart()
 
@@ -89,7 +94,7 @@ def test_the_bytes_are_the_same_whatever_the_hash_seed():
 @pytest.mark.parametrize(
     ("file", "mark"),
     [
-        ("a.v", "always @"), ("a.SV", "always_ff"), ("a.vhd", "entity"), ("a.vhdl", "entity"),
+        ("a.v", "always @"), ("a.SV", "input  logic"), ("a.vhd", "entity"), ("a.vhdl", "entity"),
         ("a.py", "class Vending"), ("a.kiss2", ".ilb"), ("a.txt", "always @"),
     ],
 )  # fmt: skip
