@@ -47,11 +47,11 @@ class Chip:
     def __init__(self, circuit, verilog=None):
         self._data, self._names = circuit.data, verilog_names(circuit.data)
         ice40, top = TARGETS["ice40"], self._names.module
-        # A bit that powers up at 1 is stored inverted, and loses its name when LUTs are mapped.
+        # A bit that powers up at 1 is stored inverted, and loses its name at that step.
         script = (
-            f"read_verilog design.v; {ice40.synthesis(top)} -run :map_luts; "
-            f"rename -enumerate t:SB_DFF*; json -o gates.json {top}; "
-            f"{ice40.synthesis(top)} -run map_luts:; json -o chip.json {top}; "
+            f"read_verilog design.v; {ice40.synthesis(top)} -run :map_ffs; "
+            f"rename -enumerate t:$_*DFF*; json -o gates.json {top}; "
+            f"{ice40.synthesis(top)} -run map_ffs:; json -o chip.json {top}; "
             f"write_verilog -noattr chip.v; write_file cells.v {ice40.cell_models}"
         )
         with tempfile.TemporaryDirectory() as folder:
@@ -64,15 +64,14 @@ class Chip:
             self._source = "".join(Path(folder, f).read_text() for f in ("cells.v", "chip.v"))
         self._flip_flops = [name for name, c in chip["cells"].items() if "SB_DFF" in c["type"]]
         self.luts = sum(cell["type"] == "SB_LUT4" for cell in chip["cells"].values())
-        pins = [(name, c["type"], c["connections"]) for name, c in gates["cells"].items()]
-        stored = {p["Q"][0]: name for name, _, p in pins if name in self._flip_flops}
-        inverse = {p["Y"][0]: p["A"][0] for _, kind, p in pins if kind == "$_NOT_"}
+        cells = gates["cells"].items()
+        stored = {c["connections"]["Q"][0]: name for name, c in cells if name in self._flip_flops}
+        power_up = {r.signal: r.init for r in self._data.registers if self._data.clocking.power_up}
         self._state, self._inverted = [], 0
         for region in self._data.regions:
-            name = self._names.signals[region.signal.param]
-            for net in gates["netnames"].get(name, {"bits": []})["bits"]:
-                self._inverted |= (net in inverse) << len(self._state)
-                self._state.append(stored.get(inverse.get(net, net)))
+            wire = gates["netnames"][self._names.signals[region.signal.param]]
+            self._inverted |= power_up.get(region.signal, 0) << len(self._state)
+            self._state += map(stored.get, wire["bits"])
         kept = len(set(self._state) - {None})
         assert kept == self._data.state_bits, "synthesis has recoded the state register"
 

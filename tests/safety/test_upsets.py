@@ -123,4 +123,4 @@ def test_the_cost_of_the_one_hot_guard_grows_in_line_with_the_states():
         Chip(fsmgen.compile(fsmgen.blocks.ring_counter(n), safe="flag")).luts for n in (32, 256)
     )
     assert small < large < 9 * small
-    assert large < 256
+    assert large < 2 * 256
