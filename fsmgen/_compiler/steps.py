@@ -65,10 +65,11 @@ def compile_block(block: Block, options: Options) -> Circuit:
     if circuit.clocking:
         signals = [
             *(equation.signal for equation in circuit.equations),
-            *(item.signal for item in (*circuit.registers, *circuit.constants)),
+            *(register.signal for register in circuit.registers),
+            *(constant.signal for constant in circuit.constants),
             *(memory.read_data for memory in circuit.memories),
         ]
-        named = [item.name for item in (*circuit.ports, *circuit.memories)]
+        named = [port.name for port in circuit.ports] + [m.name for m in circuit.memories]
         clocking = options.clocking(Names([*named, *(signal.param for signal in signals)]))
     elif options.enable:
         raise InputError(f"--enable pauses a clocked circuit, and {block.name} has no clock")
@@ -187,7 +188,8 @@ class Compiler:
             if node.op == "active":
                 return self._region(node.param).active(node.param)
             if node.op == "expired":
-                return self.timers[node.param].expired(node.args[0])
+                timer: Timer = self.timers[node.param]
+                return timer.expired(node.args[0])
             return simplified(node)
 
         if not self.machine.table:

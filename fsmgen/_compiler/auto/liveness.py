@@ -24,11 +24,11 @@ class Liveness:
         if len(self._machine.registers) * len(self._machine.states) > _MOST_PAIRS:
             return
         self._readers: dict[Node, set[int]] = {r.node: set() for r in self._machine.registers}
-        self._before: dict[int, set[int]] = {}
+        self._into: dict[int, list[tuple[int, Node]]] = {}
         for source, arcs in behaviour.arcs.items():
             self._note(source, arcs.values())
-            for target in arcs:
-                self._before.setdefault(target, set()).add(source)
+            for target, guard in arcs.items():
+                self._into.setdefault(target, []).append((source, guard))
         for when in behaviour.restarts.values():
             for source, guard in when.items():
                 self._note(source, [guard])
@@ -53,13 +53,17 @@ class Liveness:
         for write in writes:
             owned.setdefault(write.owner, []).append(write)
         live = self.live[register.name] = {s for r in readers for s in self._leaves(r)}
+
+        @cache
+        def replaced(leaf: int) -> Node:
+            mine = [write for state in self._machine.path(leaf) for write in owned.get(state, ())]
+            return _replaced(register, mine)
+
         pending = sorted(live)
         while pending:
-            for source in sorted(self._before.get(pending.pop(), ())):
+            for source, guard in self._into.get(pending.pop(), ()):
                 for leaf in (leaf for leaf in self._leaves(source) if leaf not in live):
-                    mine = [w for s in self._machine.path(leaf) for w in owned.get(s, ())]
-                    needed = self.needed(register.name, leaf)
-                    if not self._behaviour.logic.implies(needed, _replaced(register, mine)):
+                    if not self._behaviour.logic.implies(guard, replaced(leaf)):
                         live.add(leaf)
                         pending.append(leaf)
         if len(live) == len(self._leaves(roots.pop())):

@@ -35,9 +35,9 @@ def cases(
         guards: dict[Node, list[Node]] = {}
         firsts = behaviour.logic.exclusive([guard for guard, _ in choices])
         for guard, (_, value) in zip(firsts, choices, strict=True):
-            for when, arm in _arms(guard, value):
+            for side, arm in _arms(guard, value):
                 if arm is not rest:
-                    guards.setdefault(arm, []).append(when)
+                    guards.setdefault(arm, []).append(side)
         for state in behaviour.machine.leaves(owner) if needed else [owner]:
             spare = invert(needed(state)) if needed else FALSE
             for value, guard in _widened(behaviour, guards, spare):
