@@ -133,11 +133,11 @@ class Region(ABC):
     def build(self, *, preserve: bool) -> StateCodes:
         """Add the register and its next-state logic to the draft."""
         following = self.draft.signal(f"{self.signal.param}_next", self.signal.width)
+        init, keep = self.codes[self.leaves[0]], preserve or self.redundant
         for bit, (value, comment) in enumerate(self.next_bits()):
             target = expr.part(following, bit)
-            value = without_enable(expr.part(self.signal, bit), value)
+            value = without_enable(expr.part(self.signal, bit), init >> bit, value)
             self.draft.drive(Section.NEXT_STATE, Equation(target, value, comment))
-        init, keep = self.codes[self.leaves[0]], preserve or self.redundant
         self.draft.register(Register(self.signal, init, following, is_state=True, preserve=keep))
         self.draft.invariants += self.invariants()
         encoded = [leaf for leaf in self.leaves if leaf in self.codes]

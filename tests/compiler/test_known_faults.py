@@ -76,3 +76,12 @@ def keywords_and_an_empty_state():
 @pytest.mark.parametrize("build", [one_state, keywords_and_an_empty_state, steps])
 def test_machines_with_little_in_them(build):
     assert_agrees(*(fsmgen.compile(build(), encoding) for encoding in ENCODINGS), cycles=30)
+
+
+def test_a_state_that_is_never_entered_again_gets_no_slow_enable_pin():
+    machine = Machine("once")
+    boot, running = machine.states("boot", "running")
+    boot.goto(running, when=machine.input("go"))
+    boot.during(machine.output("booting").eq(1))
+    (measured,) = measure([subject_of(fsmgen.compile(machine))], seeds=0)
+    assert [cell for cell in measured.cells if cell.startswith("SB_DFF")] == ["SB_DFFSR"]

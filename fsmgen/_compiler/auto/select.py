@@ -111,7 +111,9 @@ def spell_out(draft: Draft) -> None:
         for piece in following.args if split else [following]:
             own = expr.part(signal, start, piece.width) if split or piece.op == "case" else signal
             gates = _gates(draft, own, piece, wires) if piece.op in CHOICES else piece
-            parts.append(without_enable(own, gates) if piece.width == 1 else gates)
+            if piece.width == 1:
+                gates = without_enable(own, register.init >> start, gates)
+            parts.append(gates)
             start += piece.width
         draft.register(register._replace(next=expr.cat(parts) if split else parts[0]))
 
