@@ -28,13 +28,12 @@ class Costs:
     path_cost: float = 0.01  # for each path that is just in time
     growth: float = 30.0  # a path one level longer counts this many times as much
     most_urgency: float = 10.0  # what an end point costs once it has long been late
-    leniency: int = 9  # an end point is urgent if within this many levels of the latest
     urgency_rate: float = 0.01
     size_weight: float = 0.2  # in choosing the best: levels that e times the size is worth
     group_rate: float = 0.1
     loosen_rate: float = 0.25
     late_rate: float = 0.25
-    retiming: int = 0  # flip-flops may be this many levels later than `depth` - 1
+    retiming: bool = True
 
 
 def load_kernel(announce: Callable[[], None]) -> None:
@@ -82,7 +81,7 @@ class Annealer:
             s[name] = getattr(costs, name)
         s["capacity"], s["lut_size"], s["states"] = self._capacity, lut_size, len(table.codes)
         s["depth"], s["timed"] = depth or 1, depth is not None
-        s["latest"] = max(depth - 1 + costs.retiming, 0) if depth else 0
+        s["latest"] = depth - 1 if depth and costs.retiming else 0
         s["random"], s["move"], s["best_score"], s["count"] = seed, 1, np.inf, size - 1
         s["power"] = costs.growth ** np.arange(-layout.SLACKS, layout.SLACKS + 1.0)
         s["live"] = (np.arange(MAX_NODES) + 1) % MAX_NODES

@@ -188,7 +188,7 @@ class Control:
         while data or gates:
             nodes = expr.postorder(data, outside)
             outside.update(nodes)
-            for node in (*data, *(arg for node in nodes for arg in node.args)):
+            for node in (*data, *(arg for reader in nodes for arg in reader.args)):
                 for bit in self.gates[node] if node in self.stateful else ():
                     if bit.op != "const":
                         self.sinks[bit] = max(self.sinks.get(bit, 0), node not in direct)

@@ -1,4 +1,4 @@
-"""Lists what the control logic must do: its distinct states, and cubes of inputs that cover each."""
+"""Lists what the control logic must do: its distinct states, and input cubes that cover each."""
 
 from __future__ import annotations
 

@@ -31,12 +31,13 @@ class Meaning:
                     fact
                 )
 
-    def _leaves(self, code: int) -> list[list[int]]:
+    def leaves(self, code: int) -> list[list[int]]:
+        """For each region, the leaves that have this code."""
         values = self._control.values(code)
         return [[leaf for leaf, t in tests.items() if evaluate(t, values)] for tests in self._tests]
 
     def is_legal(self, code: int) -> bool:
-        leaves = self._leaves(code)
+        leaves = self.leaves(code)
         active, values = {some[0] for some in leaves if some}, self._control.values(code)
         return all(leaves) and all(
             evaluate(fact, values, lambda node, _: node.param in active)
@@ -45,7 +46,7 @@ class Meaning:
 
     def condition(self, code: int) -> Node:
         done = {s: expr.const(v, s.width) for s, v in self._control.values(code).items()}
-        places = [any_of(map(expr.active, leaves)) for leaves in self._leaves(code)]
+        places = [any_of(map(expr.active, leaves)) for leaves in self.leaves(code)]
         return all_of([*places, *(expr.rewrite(f, simplified, done) for f in self._of_flags)])
 
 

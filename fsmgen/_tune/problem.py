@@ -14,8 +14,9 @@ from .._model.machine import MachineData
 from .._model.names import Names
 from .control import Control
 from .explore import Table, explore
-from .limits import TooLarge
+from .limits import MAX_STATES, TooLarge
 from .meaning import Meaning
+from .unspecified import loosened
 
 _MOST_CUBES = (40, 2)
 
@@ -32,6 +33,8 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
 
     The user's own registers are never recoded: two of them may be a synchroniser.
     """
+    if max(len(region.codes) for region in base.regions) > MAX_STATES:
+        raise TooLarge(f"it has over {MAX_STATES:,} states")
     regions = [region.signal for region in base.regions]
     others = [r.signal for r in base.registers if r.signal not in regions]
     flags = [s for s in others if s.width == 1 and s.param not in machine.signals]
@@ -46,7 +49,10 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
             control = Control(circuit, state, words, most_cubes)
             meaning = Meaning(control)
             try:
-                found.append(Problem(control, meaning, explore(control, meaning.is_legal, check)))
+                table = explore(control, meaning.is_legal, check)
+                if base.dont_care:
+                    table = loosened(table, machine, control, meaning)
+                found.append(Problem(control, meaning, table))
                 break
             except TooLarge as error:
                 failure = error
@@ -58,9 +64,9 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
 def _starting_low(circuit: Circuit, signals: Collection[Node]) -> Circuit:
     """Bits that start high are stored inverted, as an iCE40 must, so that LUTs absorb that."""
     ports = {port.name for port in circuit.all_ports}
-    wires = [
-        item.signal.param for item in (*circuit.equations, *circuit.registers, *circuit.constants)
-    ]
+    wires = [equation.signal.param for equation in circuit.equations]
+    wires += [register.signal.param for register in circuit.registers]
+    wires += [constant.signal.param for constant in circuit.constants]
     names, registers, equations = Names([*ports, *wires]), [], []
     for register in circuit.registers:
         signal = register.signal

@@ -8,6 +8,7 @@ from .annealer import Costs
 from .problem import Problem
 
 _FEW_STATES = 32  # past this, a random dense code is too far from any fast circuit
+_FMAX = Costs()
 _AREA = Costs(lut_cost=0.6, pin_cost=0.1, flop_cost=0.15, late_rate=0, size_weight=1)
 
 
@@ -16,7 +17,7 @@ class Recipe:
     problem: Problem
     start: str  # a key of `starts.STARTS`
     depth: int | None  # the LUT levels to aim at, or None to ignore timing
-    costs: Costs = Costs()
+    costs: Costs = _FMAX
     hot: float = 1.5
     cold: float = 0.2
 

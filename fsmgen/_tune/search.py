@@ -9,7 +9,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from .._model.circuit import Circuit
@@ -24,7 +24,7 @@ from .recipes import Recipe, recipes
 
 Plan = tuple[Recipe, Netlist | None]  # with the netlist to start from, if not the recipe's own
 
-_MOVES_A_LUT, _FIRST_MOVES = 2000, 20_000  # of the first round, and of the second for each LUT
+_MOVES_A_LUT, _FIRST_MOVES = 2000, 20_000  # for each LUT in the second round; in the first
 _GROWTH = 2
 _PATIENCE = 2  # rounds with no gain, after which a problem is left
 _GAIN = 0.01  # a smaller one would be lost among the router's seeds
@@ -85,7 +85,7 @@ class Search:
         self._say(f"searched for {time.monotonic() - self._began:.0f} s")
 
     def _rounds(self, pool: ThreadPoolExecutor, first: Sequence[Plan]) -> None:
-        self._round(pool, first, lambda problem: _FIRST_MOVES + 200 * len(problem.table.codes))
+        self._round(pool, first, {p: _FIRST_MOVES + 200 * len(p.table.codes) for p in self._found})
         best = {p: self._cost(ranked[0]) for p, ranked in self._found.items() if ranked}
         if not best:
             raise TooLarge("its control logic has too many gates")
@@ -94,8 +94,10 @@ class Search:
         for number in itertools.count():
             if not plans or self._left() <= 0:
                 return
-            moves = _MOVES_A_LUT * _GROWTH**number
-            self._round(pool, plans, lambda p, n=moves: n * (4 + self._found[p][0].estimate.luts))
+            each = _MOVES_A_LUT * _GROWTH**number
+            self._round(
+                pool, plans, {p: each * (4 + self._found[p][0].estimate.luts) for p in best}
+            )
             for problem, old in best.items():
                 if (new := self._cost(self._found[problem][0])) < old * (1 - _GAIN):
                     best[problem], idle[problem] = new, 0
@@ -106,13 +108,13 @@ class Search:
     def _plans(self, problem: Problem) -> list[Plan]:
         """In turn: the best netlists warmed up again, and the best recipes from the start."""
         ranked = self._found[problem]
-        warm = [(found.recipe, found.annealed) for found in ranked]
+        warm: list[Plan] = [(found.recipe, found.annealed) for found in ranked]
         fresh = itertools.cycle([(r, None) for r in dict.fromkeys(f.recipe for f in ranked)][:3])
         width = max(_WIDTH, self._jobs) // len(self._found)
         return [plan for pair in zip(warm, fresh, strict=False) for plan in pair][: max(width, 2)]
 
     def _round(
-        self, pool: ThreadPoolExecutor, plans: Sequence[Plan], moves: Callable[[Problem], int]
+        self, pool: ThreadPoolExecutor, plans: Sequence[Plan], moves: Mapping[Problem, int]
     ) -> None:
         def work(plan: Plan, count: int, seed: int, waiting: int) -> Found | None:
             seconds = self._left() / math.ceil(waiting / self._jobs)
@@ -126,7 +128,7 @@ class Search:
         futures: list[Future[Found | None]] = []
         try:
             for i, plan in enumerate(plans):
-                count = moves(plan[0].problem)
+                count = moves[plan[0].problem]
                 futures.append(pool.submit(work, plan, count, next(self._seeds), len(plans) - i))
             while wait(futures, 0.2).not_done:
                 self._show([future.result() for future in futures if future.done()])

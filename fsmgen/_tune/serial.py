@@ -74,6 +74,7 @@ def dump(circuit: Circuit) -> Json:
             }
             for region in circuit.regions
         ],
+        "kept_wires": [*map(at, circuit.kept_wires)],
         "invariants": [*map(at, circuit.invariants)],
         "nodes": at.rows,
     }
@@ -105,5 +106,6 @@ def read(data: Json, name: str, rename: Callable[[str], Node | str]) -> Circuit:
             )
             for region in data["regions"]
         ),
+        kept_wires=tuple(at[n] for n in data["kept_wires"]),
         invariants=tuple(at[n] for n in data["invariants"]),
     )

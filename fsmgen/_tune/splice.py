@@ -7,7 +7,7 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from .._model import expr
-from .._model.boolean import all_of, any_of, choose, invert
+from .._model.boolean import all_of, any_of, invert
 from .._model.circuit import Circuit, Equation, Register
 from .._model.expr import FALSE, TRUE, Node
 from .._model.names import Names
@@ -17,7 +17,7 @@ from .retime import Retimed, live_luts
 
 
 def splice(problem: Problem, netlist: Retimed) -> Circuit:
-    """Raises `graphlib.CycleError` if a LUT reads an atom that the data path makes of its result."""
+    """Raises `graphlib.CycleError` if a LUT reads an atom that depends on its own result."""
     return _Splice(problem, netlist).circuit()
 
 
@@ -112,6 +112,7 @@ class _Splice:
             equations=tuple(self._in_order([*control.ports, *(r.next for r in registers)])),
             registers=tuple(registers),
             constants=(),
+            kept_wires=(),
             regions=tuple(
                 replace(
                     r, tests={s: inline(t) for s, t in r.tests.items()}, bit_names=(), indexed=()

@@ -147,7 +147,7 @@ class _Tuner:
         for found in self.finalists():
             with contextlib.suppress(CycleError):
                 circuit = splice(found.recipe.problem, found.netlist)
-                note = f"Tuned for {self.goal} on {self.chip.name}: edit the machine, not this."
+                note = f"Tuned for {self.goal} on {self.chip.name}."
                 circuit = replace(circuit, notes=(note,))
                 if proof := prove_circuit(self.machine, circuit):
                     circuits.append(

@@ -84,7 +84,7 @@ def _remove(s: State, nodes: Nodes, n: int, pending: int) -> int:
         s.stack[pending + k] = node.pins[k]
     pending += node.size
     node.kind, node.size, node.cost = FREE, 0, 0
-    return pending
+    return wide(pending)
 
 
 @compiled

@@ -34,7 +34,7 @@ UNKNOWN = 3  # a flip-flop's value in a state is 1 (low), 2 (high) or both
 
 MAX_SIGNALS = 12  # that one rewiring considers
 MAX_PARTS = 1 << 15
-SPARE_NODES = 48  # more than any one move adds
+SPARE_NODES = 64  # more than any one move adds
 SLACKS = 16  # `s.power` reaches this far either side of slack 0
 
 NODE = np.dtype(
@@ -59,8 +59,7 @@ NODE = np.dtype(
 _PATTERNS = 1 << MAX_SIGNALS
 _INTEGERS = (
     "capacity lut_size depth timed latest states random move count fresh saved cone_size visit "
-    "required parts pattern_count conflict_count probe focus focus_moves late_count until_review "
-    "leniency"
+    "required parts pattern_count conflict_count probe focus focus_moves late_count until_review"
 )
 _REALS = (
     "lut_cost pin_cost flop_cost path_cost retimed_cost most_urgency urgency_rate temperature "

@@ -37,10 +37,7 @@ _PATHS_A_LEVEL = 1000.0  # so many longest paths cost as much time as a single o
 @compiled
 def _review(s: State, nodes: Nodes, bits: Bits) -> None:
     """Raise the urgency of late end points, and keep the netlist if it is the best so far."""
-    s.late_count, size, paths, worst = 0, 1.0, 1e-3, 0
-    for i in range(s.count):
-        node = nodes[s.live[i]]
-        worst = max(worst, (node.level - node.due) * (node.kind >= NEXT))
+    s.late_count, size, paths = 0, 1.0, 1e-3
     for i in range(s.count):
         n = wide(s.live[i])
         node = nodes[n]
@@ -48,11 +45,10 @@ def _review(s: State, nodes: Nodes, bits: Bits) -> None:
         if node.kind >= NEXT and s.timed:
             late = node.level - node.due
             paths += node.paths * _PATHS_A_LEVEL**late
-            urgent = late > 0 and late >= worst - s.leniency
-            node.urgency += s.urgency_rate * ((s.most_urgency if urgent else 0.5) - node.urgency)
-            s.late[s.late_count] = n
-            s.late_count += urgent
+            node.urgency += s.urgency_rate * ((s.most_urgency if late > 0 else 0.5) - node.urgency)
             if late > 0:
+                s.late[s.late_count] = n
+                s.late_count += 1
                 refresh(s, nodes, n)
     finish(s, nodes, True)
     s.until_review = s.count
