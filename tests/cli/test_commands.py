@@ -35,7 +35,7 @@ def test_help_and_emit_load_no_heavy_library(args):
 
 
 @pytest.mark.parametrize(
-    ("name", "word"), [("a.v", "always @"), ("a.sv", "always_ff"), ("a.vhd", "entity uart_tx")]
+    ("name", "word"), [("a.v", "always @"), ("a.sv", "input  logic"), ("a.vhd", "entity uart_tx")]
 )
 def test_the_extension_chooses_the_language(name, word, tmp_path):
     result = run_cli("emit", UART, "-o", tmp_path / name)
