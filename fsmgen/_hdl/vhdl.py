@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .._model.circuit import Circuit, Equation, Memory, Register, StateCodes
 from .._model.expr import TRUE, Node, const
@@ -20,7 +21,16 @@ _BOOLEAN_ATTRIBUTES = ("preserve", "syn_preserve")
 
 
 def vhdl(circuit: Circuit) -> str:
-    return _Entity(exact(circuit)).text()
+    circuit = exact(circuit)
+    return _Entity(replace(circuit, registers=tuple(map(_never_idle, circuit.registers)))).text()
+
+
+def _never_idle(register: Register) -> Register:
+    """One that only holds is loaded with its first value, or GHDL may take it for a latch."""
+    cases, rest = netlist.branches(register.next)
+    if all(netlist.uncast(value) is register.signal for value in (rest, *(v for _, v in cases))):
+        return register._replace(next=const(register.init, register.signal.width))
+    return register
 
 
 class _Entity:

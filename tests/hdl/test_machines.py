@@ -54,7 +54,9 @@ def smallest():
     first, second = idle.states("first", "second")
     first.goto(second, when=idle.input("go", 3)[1])
     idle.output("nothing", 2, default=2)
-    return [case(m, cycles=8, encoding=e) for m in (lone, idle) for e in ENCODINGS]
+    idle.register("fixed", 3, init=5, output=True)
+    cases = [case(m, cycles=8, encoding=e) for m in (lone, idle) for e in ENCODINGS]
+    return [*cases, case(idle, cycles=8, reset="async")]
 
 
 @pytest.fixture(scope="module")
