@@ -84,6 +84,7 @@ def read_file(path: Path, tops: Sequence[str], target: Target | None, deadline: 
 
 
 def _run(copy: Path, frontend: str, commands: str, cwd: Path, deadline: Deadline) -> _tools.Result:
+    frontend += " -noblackbox"  # an empty module drives nothing
     arguments = ["-q", "-f", frontend, "-p", commands, "-o", str(copy.with_suffix(".json"))]
     return _tools.run("yosys", [*arguments, copy], cwd=cwd, timeout=deadline.left(), check=False)
 

@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.sweep, pytest.mark.filterwarnings("ignore::fsmgen.Fsmg
     "path", [*sorted(EXAMPLES.glob("[a-z]*.*")), *corpus()], ids=lambda path: path.stem
 )
 def test_every_encoding(path):
-    design = fsmgen.load(str(path))
+    design = fsmgen.compile(fsmgen.load(str(path))).design
     circuits = [fsmgen.compile(design, encoding) for encoding in ENCODINGS]
     leaves = [design.states[leaf].name for root in design.roots for leaf in design.leaves(root)]
     codes = {name: f"{3 * (len(leaves) - n):010b}" for n, name in enumerate(leaves)}
