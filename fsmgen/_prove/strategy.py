@@ -22,6 +22,7 @@ from .words import Words
 
 _SHORT_RUN, _LONG_RUN = 48, 1_000_000  # cycles of random inputs
 _BOUND = 32  # cycles in which every input is tried
+_MOST_WEAKENED = 2000  # facts
 
 Method = Callable[[Deadline], Proof | None]
 
@@ -45,6 +46,15 @@ class _Methods:
 
     def induction(self, deadline: Deadline) -> Proof | None:
         return self._inductive(*induct(self._miter.system, self._miter.facts, deadline))
+
+    def by_state(self, deadline: Deadline) -> Proof | None:
+        """A given fact that has failed may yet hold in the states in which it matters."""
+        system, graph = self._miter.system, self._miter.graph
+        failed = sorted(set(graph.conjuncts(self._miter.facts)) - set(self._facts))
+        if not 0 < len(failed) * len(system.cases) <= _MOST_WEAKENED:
+            return None
+        weaker = [graph.implies(case, fact) for fact in failed for case in system.cases]
+        return self._inductive(*induct(system, self._facts + weaker, deadline))
 
     def mining(self, cases: Cases, deadline: Deadline) -> Proof | None:
         return self._inductive(*mine(self._miter, cases, deadline))
@@ -76,6 +86,8 @@ def _plan(
     if miter.graph.products:
         provers.append(exact := _Methods(Miter(Words(deadline), design, subject), what))
     yield partial(exact.search, hunt, _SHORT_RUN), deadline
+    if miter.hinted:
+        yield provers[0].by_state, deadline.share(0.1, 5)
     if miter.hinted and not subject.foreign:  # its invariants have failed: it is likely wrong
         yield exact.walk, deadline.share(0.1, 2)
 
