@@ -119,6 +119,7 @@ class Annealer:
             self._put(1 + i, fixed[i] & ~high[i], high[i])
             node = self._nodes[1 + i]
             node["level"], node["paths"], node["load"] = min(arrival, s["depth"] - 1), 1, 1
+            node["taint"] = self.table.barriers.atoms[i]
 
     def _load(self, start: Netlist) -> None:
         s, nodes, wanted = self._s, self._nodes, WANTED * self._capacity
@@ -144,6 +145,7 @@ class Annealer:
         high = _columns([sample.high for sample in self._samples], len(start.outputs))
         for i, margin in enumerate(self.table.margins):
             nodes[n + i]["kind"], nodes[n + i]["due"] = OUTPUT, max(s["depth"] - margin, 1)
+            nodes[n + i]["barred"] = self.table.barriers.sinks[i]
             self._put(wanted + n + i, low[i], high[i])
 
     def best(self) -> Netlist:

@@ -13,6 +13,7 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import DDMemoryError
 
 from .._model import expr
+from .barriers import Barriers, barriers
 from .control import Control
 from .limits import MAX_INPUTS, MAX_SAMPLES, MAX_STATES, TooLarge
 
@@ -40,6 +41,7 @@ class Table:
     samples: list[Sample]
     arrivals: list[int]  # for each input, the levels before it
     margins: list[int]  # for each output, the levels after it
+    barriers: Barriers
 
 
 class _Row(NamedTuple):
@@ -58,9 +60,8 @@ def explore(control: Control, is_legal: Callable[[int], bool], check: Callable[[
         samples = _samples(rows, len(control.atoms), check)
     except DDMemoryError:
         raise TooLarge("its guards are too intricate") from None
-    return Table(
-        codes, samples, [*map(control.arrival, control.atoms)], [*map(int, control.sinks.values())]
-    )
+    arrivals, margins = [*map(control.arrival, control.atoms)], [*map(int, control.sinks.values())]
+    return Table(codes, samples, arrivals, margins, barriers(control))
 
 
 def _reachable(

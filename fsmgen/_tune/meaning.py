@@ -17,8 +17,14 @@ from .control import Control
 class Meaning:
     def __init__(self, control: Control) -> None:
         self._control = control
+        inputs = {port.name for port in control.circuit.all_ports if port.direction == "in"}
+        bits = (atom.param for atom in control.atoms)
+        self._atoms_are_free = all(
+            (b.args[0] if b.op == "slice" else b).param in inputs for b in bits
+        )
         regions = [r for r in control.circuit.regions if r.signal in control.state]
         self._tests = [{leaf: control.inline(t) for leaf, t in r.tests.items()} for r in regions]
+        self._leaves: dict[int, list[list[int]]] = {}
         self._of_regions: list[Node] = []
         self._of_flags: list[Node] = []
         self.unaffected: list[Node] = []
@@ -33,10 +39,17 @@ class Meaning:
 
     def leaves(self, code: int) -> list[list[int]]:
         """For each region, the leaves that have this code."""
-        values = self._control.values(code)
-        return [[leaf for leaf, t in tests.items() if evaluate(t, values)] for tests in self._tests]
+        if code not in self._leaves:
+            values = self._control.values(code)
+            self._leaves[code] = [
+                [leaf for leaf, test in tests.items() if evaluate(test, values)]
+                for tests in self._tests
+            ]
+        return self._leaves[code]
 
     def is_legal(self, code: int) -> bool:
+        if self._atoms_are_free:
+            return True
         leaves = self.leaves(code)
         active, values = {some[0] for some in leaves if some}, self._control.values(code)
         return all(leaves) and all(

@@ -27,9 +27,10 @@ Plan = tuple[Recipe, Netlist | None]  # with the netlist to start from, if not t
 _MOVES_A_LUT, _FIRST_MOVES = 2000, 20_000  # for each LUT in the second round; in the first
 _GROWTH = 2
 _PATIENCE = 2  # rounds with no gain, after which a problem is left
-_GAIN = 0.01  # a smaller one would be lost among the router's seeds
+_GAIN = 0.015  # a smaller one would be lost among the router's seeds
 _WIDTH = 4  # attempts in a round, unless there are more cores
 _FINALISTS, _NEAR = 3, 1.06
+_SLOW_TO_ROUTE = 400  # LUTs
 _QUIET_SECONDS = 10
 
 
@@ -53,10 +54,11 @@ class Search:
     def finalists(self) -> list[Found]:
         """Estimates for different cuts of a circuit do not compare, so each has its own."""
         chosen: list[Found] = []
-        for ranked in filter(None, self._found.values()):
+        for ranked in filter(None, reversed(self._found.values())):
             near = [f for f in ranked if self._cost(f) <= _NEAR * self._cost(ranked[0])]
             unlike = {f.estimate[1:]: f for f in reversed(near)}.values()
-            count = max(_FINALISTS // len(self._found), 1) if self._goal == "fmax" else 1
+            several = self._goal == "fmax" and ranked[0].estimate.luts < _SLOW_TO_ROUTE
+            count = max(several * _FINALISTS // len(self._found), 1)
             chosen += sorted(unlike, key=self._cost)[:count]
         return chosen
 
@@ -99,10 +101,8 @@ class Search:
                 pool, plans, {p: each * (4 + self._found[p][0].estimate.luts) for p in best}
             )
             for problem, old in best.items():
-                if (new := self._cost(self._found[problem][0])) < old * (1 - _GAIN):
-                    best[problem], idle[problem] = new, 0
-                else:
-                    idle[problem] += 1
+                best[problem] = self._cost(self._found[problem][0])
+                idle[problem] = 0 if best[problem] < old * (1 - _GAIN) else idle[problem] + 1
             plans = [plan for p in best if idle[p] < _PATIENCE for plan in self._plans(p)]
 
     def _plans(self, problem: Problem) -> list[Plan]:

@@ -106,20 +106,13 @@ class _Splice:
         for port, root in zip(control.ports, control.roots, strict=False):
             if port not in clocked:
                 self.equations[port] = Equation(port, self._data(root))
-        inline = control.inline
         return replace(
             self.base,
             equations=tuple(self._in_order([*control.ports, *(r.next for r in registers)])),
             registers=tuple(registers),
             constants=(),
             kept_wires=(),
-            regions=tuple(
-                replace(
-                    r, tests={s: inline(t) for s, t in r.tests.items()}, bit_names=(), indexed=()
-                )
-                for r in self.base.regions
-                if r.signal not in control.state
-            ),
+            regions=(),
             encoding="tuned",
             notes=(),
             invariants=(*self.problem.meaning.unaffected, self._invariant()),

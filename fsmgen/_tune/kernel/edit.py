@@ -24,6 +24,7 @@ from .layout import (
 from .simulate import simulate
 
 PASS = 0b10  # the table of a LUT that only passes its input on
+_BARRED = 1e30  # more than any move gains
 
 
 @compiled
@@ -45,10 +46,11 @@ def refresh(s: State, nodes: Nodes, n: int) -> None:
     save(s, nodes, n)
     if node.kind == FLOP:
         node.paths = node.load = 1
-        node.cost = s.flop_cost
+        node.cost, node.taint = s.flop_cost, 0
         return
-    latest, paths, load = 0, 0.0, 0.0
+    latest, paths, load, node.taint = 0, 0.0, 0.0, 0
     for k in range(node.size):
+        node.taint |= nodes[node.pins[k]].taint
         latest = max(latest, nodes[node.pins[k]].level)
     for k in range(node.size):
         source = nodes[node.pins[k]]
@@ -66,7 +68,7 @@ def refresh(s: State, nodes: Nodes, n: int) -> None:
             cost += node.urgency * (1 + math.sqrt(paths * s.power[SLACKS + min(late - 1, SLACKS)]))
         if node.due > s.depth and node.kind == NEXT:  # each of its inputs needs a flip-flop
             cost += s.retimed_cost * node.size * (node.due - s.depth)
-    node.cost = cost
+    node.cost = cost + _BARRED * (node.kind == OUTPUT and node.taint & node.barred != 0)
 
 
 @compiled

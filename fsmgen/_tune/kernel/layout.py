@@ -41,6 +41,8 @@ NODE = np.dtype(
     [
         ("table", "i8"),
         ("saved_in", "i8"),  # the last move that put it in the journal
+        ("taint", "i8"),  # the barriers of the inputs that it depends on
+        ("barred", "i8"),  # of an OUTPUT, those that it must not have
         ("cost", "f8"),
         ("kind", "i4"),
         ("size", "i4"),
