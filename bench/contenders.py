@@ -13,6 +13,7 @@ from fsmgen._measure.sweep import Subject
 
 from .corpus import Entry
 from .peers import recoded, textbook
+from .tuned import tuned
 
 Contender = Callable[[Entry, str], Subject]
 
@@ -49,6 +50,7 @@ CONTENDERS: dict[str, Contender] = {
     "one-cold": encoded("one-cold"),
     "binary": encoded("binary"),
     "auto": encoded("auto"),
+    "tune": tuned,
 }
 
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import fsmgen
@@ -13,21 +16,25 @@ from fsmgen._files import cache_folder
 from fsmgen._measure.cache import digest
 from fsmgen._measure.compare import subject_of
 from fsmgen._measure.sweep import Subject
+from fsmgen._tools.process import cores
 
 from .corpus import Entry
 
 BUDGET = 120
 
 
-def tuned_circuit(entry: Entry) -> Compiled:
-    """Tuned for iCE40 on one thread, so that the result does not depend on the number of cores."""
-    design = fsmgen.load(entry.path)
+def _file(path: Path) -> Path:
     sources = sorted(Path(_tune.__file__).parent.rglob("*.py"))
-    base = fsmgen.compile(design, "one-hot" if entry.machine.table else "auto").verilog()
-    key = digest(BUDGET, base, [ast.dump(ast.parse(path.read_bytes())) for path in sources])
-    file = cache_folder("tunings") / f"{entry.path.stem}-{key[:16]}.json"
+    base = fsmgen.compile(fsmgen.load(path), "auto" if path.suffix == ".py" else "one-hot")
+    key = digest(BUDGET, base.verilog(), [ast.dump(ast.parse(s.read_bytes())) for s in sources])
+    return cache_folder("tunings") / f"{path.stem}-{key[:16]}.json"
+
+
+def tuned_circuit(path: Path) -> Compiled:
+    """Tuned for iCE40 on one thread, so that the result does not depend on the number of cores."""
+    design, file = fsmgen.load(path), _file(path)
     if not file.exists():
-        print(f"tuning {entry.path.stem}", file=sys.stderr, flush=True)
+        print(f"tuning {path.stem}", file=sys.stderr, flush=True)
         tuning = fsmgen.tune(design, budget=BUDGET, jobs=1)
         if tuning.interrupted:
             raise KeyboardInterrupt
@@ -35,6 +42,16 @@ def tuned_circuit(entry: Entry) -> Compiled:
     return fsmgen.compile(design, tuned=file)
 
 
+def _fill_cache(path: Path) -> None:
+    tuned_circuit(path)
+
+
+def tune_all(paths: Iterable[Path], jobs: int | None) -> None:
+    """Fills the cache, with a machine on each core."""
+    with ProcessPoolExecutor(jobs or cores(), get_context("spawn")) as pool:
+        list(pool.map(_fill_cache, paths))
+
+
 def tuned(entry: Entry, _target: str) -> Subject:
     """The same circuit on every target, which shows whether its gain is one chip's."""
-    return subject_of(tuned_circuit(entry))
+    return subject_of(tuned_circuit(entry.path))

@@ -13,6 +13,7 @@ from .. import behaviour, netlist_sim
 from ..contenders import CONTENDERS, PEERS, contender
 from ..corpus import Entry, read_corpus
 from ..report import Options, Report, mean, mean_and_worst, ratios, table
+from ..tuned import tune_all
 
 Results = dict[str, dict[str, Measurement]]  # by contender, then by machine
 
@@ -37,6 +38,8 @@ def contest(
     entries: dict[str, Entry], contenders: tuple[str, ...], options: Options
 ) -> tuple[Results, list[str]]:
     """Measures and checks each contender. One that fails or misbehaves has no figures."""
+    if "tune" in contenders:
+        tune_all((entry.path for entry in entries.values()), options.jobs)
     pairs = [(name, who) for name in entries for who in contenders]
     subjects = [contender(who)(entries[name], options.target) for name, who in pairs]
     measured = checked = options.measure(subjects)

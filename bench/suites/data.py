@@ -17,9 +17,10 @@ from ..corpus import Entry
 from ..peers import data
 from ..peers.data.design import Design, verilog
 from ..report import Options, Report, chosen, mean_and_worst, ratios, table
+from ..tuned import tune_all
 
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
-CONTENDERS = ("one-hot", "auto")
+CONTENDERS = ("one-hot", "auto", "tune")
 PEER = "amaranth"
 
 
@@ -27,6 +28,8 @@ def run(options: Options) -> Report:
     builders = {build.__name__: build for build in data.DESIGNS}
     names = chosen("example", options.machines, builders)
     ours = options.contenders or CONTENDERS
+    if "tune" in ours:
+        tune_all((EXAMPLES / f"{name}.py" for name in names), options.jobs)
     entrants: list[tuple[str, str, Subject]] = []
     failures = []
     for name in names:

@@ -138,7 +138,7 @@ def test_a_machine_that_needs_no_state(tmp_path, unmeasured, rows):
         ((TABLE, "-o", TABLE.parent), "is a directory"),
         ((TABLE, "-o", TABLE / "x.v"), "is not a directory"),
         ((TABLE, "-o", "x.v", "--save", "x.v"), "the same file"),
-        (("decoder", "-p", "width=4"), "cannot be tuned"),
+        (("decoder", "-p", "outputs=4"), "cannot be tuned"),
     ],
 )
 def test_bad_usage_is_refused_before_any_search(args, message):

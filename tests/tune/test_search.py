@@ -114,22 +114,13 @@ def paths(data):
 
 
 def test_no_output_gains_a_path_from_an_input():
-    machine = fsmgen.Machine("ring")
-    states = machine.states(*"abcdefghijkl")
-    inputs = [machine.input(name) for name in "xyz"]
-    outputs = [machine.output(f"out{i}") for i in range(6)]
-    for i, state in enumerate(states):
-        state.goto(states[(i + 1) % 12], when=inputs[i % 3])
-        state.goto(states[5 * i % 12], when=~inputs[(i + 1) % 3])
-        state.during(outputs[i % 3].eq(1))
-        state.during(outputs[3 + i // 4].eq(1), when=inputs[i // 4])
-    base = fsmgen.compile(machine)
-    (problem,) = problems(base.design, base.data, lambda: None)
-    free = problem.table.barriers._replace(atoms=[0] * len(inputs))
+    base = example("packet_parser")
+    problem = problems(base.design, base.data, lambda: None)[-1]
+    free = problem.table.barriers._replace(atoms=[0] * len(problem.table.arrivals))
 
     def new_paths(problem):
-        recipe, stop = Recipe(problem, "dense", None), threading.Event()
-        found = (attempt(recipe, None, 4, 20_000, seed, 1e9, stop) for seed in range(4))
+        recipe, stop = Recipe(problem, "one-hot", None), threading.Event()
+        found = (attempt(recipe, None, 4, 10_000, seed, 1e9, stop) for seed in range(16))
         return set().union(*(paths(circuit(base, f).data) for f in found)) - paths(base.data)
 
     assert new_paths(replace(problem, table=replace(problem.table, barriers=free)))

@@ -19,7 +19,7 @@ FROZEN = Path(__file__).parent / "version_1"
 SOURCES = {"design": FROZEN / "design.py", "table": FROZEN / "table.kiss2"}
 
 
-def frozen(name, **options):
+def frozen(name, /, **options):
     return fsmgen.compile(fsmgen.load(SOURCES[name]), tuned=FROZEN / f"{name}.json", **options)
 
 

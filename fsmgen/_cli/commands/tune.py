@@ -71,6 +71,9 @@ def command(
     """
     design = fsmgen.load(source, **params)
     output = output or ("-" if language or not save else None)
+    for path in filter(None, (output, save)):
+        common.protect_source(source, path)
+        _check_writable(path)
     language = language or ("verilog" if output == "-" else language_of(output or ""))
     if language not in (None, *_HDLS):
         raise InputError(
@@ -78,9 +81,6 @@ def command(
         )
     if output and save and Path(output).resolve() == Path(save).resolve():
         raise InputError("-o and --save name the same file", Location(save))
-    for path in filter(None, (output, save)):
-        common.protect_source(source, path)
-        _check_writable(path)
 
     tuning = fsmgen.tune(design, progress=True, **options)
     if save:
