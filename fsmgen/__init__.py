@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from ._front.values import Cat as Cat
     from ._front.values import Const as Const
     from ._front.values import Mux as Mux
-    from ._prove import prove as prove
     from ._measure.compare import compare as compare
+    from ._prove import prove as prove
     from ._sim.simulate import simulate as simulate
     from ._tune.tuner import tune as tune
 
