@@ -13,9 +13,10 @@ from fsmgen._measure.compare import subject_of
 from fsmgen._measure.sweep import Measurement
 from fsmgen._model.machine import MachineData
 
+from ..ablation import HEADERS, worth
 from ..corpus import read_corpus
 from ..peers.data import DESIGNS
-from ..report import Options, Report, mean, ratios, table
+from ..report import Options, Report, table
 from .data import EXAMPLES
 
 
@@ -32,7 +33,7 @@ def run(options: Options) -> Report:
         }
         if circuits:
             rows += _rows(circuits, techniques, options, failures)
-    return Report(table(["technique", "Fmax", "at most", "LUTs", "flip-flops"], rows), failures)
+    return Report(table(HEADERS, rows), failures)
 
 
 def _rows(
@@ -49,14 +50,7 @@ def _rows(
 
     whole = measured()
     for technique, description in techniques.items():
-        sides = whole, measured(technique)
-        fmax, luts, flip_flops = (
-            ratios(*({name: getattr(m, figure) for name, m in side.items()} for side in sides))
-            for figure in ("fmax_mhz", "luts", "flip_flops")
-        )
-        best = max(fmax, key=fmax.__getitem__, default=None)
-        most = f"{fmax[best]:.2f}, {best}" if best else "-"
-        yield [description, mean(fmax), most, mean(luts), mean(flip_flops)]
+        yield [description, *worth(whole, measured(technique))]
 
 
 def _without(circuit: Compiled, techniques: tuple[str, ...]) -> Compiled:
