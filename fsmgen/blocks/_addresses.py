@@ -18,7 +18,7 @@ from . import _stimulus as stimulus
 from ._catalog import block
 from ._draft import Draft, all_of, at_least, equals, index_width, inverted
 from ._finish import finish, stateless
-from ._parameters import flag, items, shown, whole
+from ._parameters import flag, items, shown, whole, zero_padded
 
 MAX_ADDRESS_BITS = 256
 
@@ -126,6 +126,11 @@ def _typed(text: str) -> list[object]:
         if not (found := _TYPED.match(text, at)):
             raise InputError(f"cannot read a region at {shown(text[at:])}; {_FORMS}")
         name, base, size = found["name"], found["base"], found["size"]
+        if padded := next(filter(zero_padded, (base, size)), None):
+            raise InputError(
+                f"{padded} in the region {name!r} may be hexadecimal or decimal; "
+                "write it with 0x, or without leading zeros"
+            )
         if found["mark"] == "-":
             first = whole(f"the base of {name!r}", base, 0, None)
             size = whole(f"the last address of {name!r}", size, first, None) - first + 1
@@ -136,6 +141,10 @@ def _typed(text: str) -> list[object]:
 
 def _region(entry: object) -> Region:
     match entry:
+        case (name, range() as span):  # one of two addresses would pass for a base and a size
+            if span.step != 1:
+                raise InputError(f"the region {name!r} has gaps: {span}")
+            return _region((name, span.start, span.stop - span.start))
         case (
             (str(name), base, size)
             | (str(name), (base, size) | {"base": base, "size": size})

@@ -22,11 +22,13 @@ def rows() -> list[dict[str, str]]:
     return [dict(_ROWS[name]) for name in sorted(_ROWS)]
 
 
-def block(ports: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def block(ports: str, needs: tuple[str, ...] = ()) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """`needs` names the parameters that have a default only because an earlier one has."""
+
     def register(function: Callable[P, R]) -> Callable[P, R]:
         name, signature = function.__name__, inspect.signature(function)
         parameters = ", ".join(
-            p.name if p.default in (p.empty, None) else f"{p.name}={p.default}"
+            p.name if p.default is p.empty or p.name in needs else f"{p.name}={p.default}"
             for p in signature.parameters.values()
         )
         summary = (function.__doc__ or "").partition("\n")[0]

@@ -18,7 +18,7 @@ from ._catalog import block
 from ._draft import Draft, all_of, any_of, equals, inverted
 from ._encoders import any_at, census
 from ._finish import finish, stateless
-from ._parameters import exact, flag, items, plain_number, shown, whole
+from ._parameters import exact, flag, items, plain_number, shown, whole, zero_padded
 
 MAX_VALUE_BITS = 512
 
@@ -153,6 +153,11 @@ def _labels(given: object) -> list[int | str]:
     listed = items("categories", given)
     if isinstance(given, str):  # typed with no quotes: numbers only if all of them are
         numbers = [plain_number(str(word)) for word in listed]
+        if None not in numbers and (padded := [w for w in listed if zero_padded(str(w))]):
+            raise InputError(
+                f"{padded[0]} may be a number or a label; write a number without leading zeros or "
+                'with 0b or 0x, and labels as ["01", "02"]'
+            )
         listed = listed if None in numbers else list(numbers)
     if all(isinstance(item, str) for item in listed):
         return [str(item) for item in listed]

@@ -7,6 +7,7 @@ import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
 
 from .._errors import InputError
@@ -16,6 +17,9 @@ _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _POWER = re.compile(r"(?:2\s*(?:\*\*|\^)|1\s*<<)\s*(\d{1,4})")
 _SUFFIXED = re.compile(r"(\d{1,20})\s*([KMG])(?:i?B)?", re.IGNORECASE)
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
+_SEPARATOR = r"[,;]\s*|\n"
+_BRACKETS = ("[]", "()", "{}")
+_QUOTES = "'\"\u2018\u2019\u201c\u201d"
 
 
 def shown(value: object) -> str:
@@ -32,8 +36,22 @@ def plain_number(text: str) -> Fraction | None:
         return None
 
 
+def zero_padded(text: str) -> bool:
+    """Such as 0100, which may be decimal, hexadecimal, binary or a label."""
+    return bool(re.fullmatch(r"0[\d_]+", text))
+
+
+def _unwrapped(value: object) -> object:
+    """Python's own value for an enum's member, a NumPy scalar, or a row of one column."""
+    if isinstance(value, Enum):
+        return value.value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
 def exact(value: object) -> Fraction | None:
-    """A finite number as it was written, or None. Text may also be 2**20, 2^20 or 4K."""
+    """A finite number as it was written, or None. Text may also be 2**20 or 2^20."""
     if isinstance(value, bool):
         return None
     if isinstance(value, numbers.Rational):
@@ -45,19 +63,20 @@ def exact(value: object) -> Fraction | None:
     text = value.strip()
     if power := _POWER.fullmatch(text):
         return Fraction(1 << int(power[1]))
-    if suffixed := _SUFFIXED.fullmatch(text):
-        return Fraction(int(suffixed[1]) << 10 * " KMG".index(suffixed[2].upper()))
     return plain_number(text)
 
 
 def number(what: str, value: object) -> Fraction:
-    if (result := exact(value)) is None:
+    if (result := exact(_unwrapped(value))) is None:
         raise InputError(f"{what} must be a finite number, not {shown(value)}")
     return result
 
 
 def whole(what: str, value: object, low: int = 1, high: int | None = MAX_WIDTH) -> int:
+    """A size or an address, in which 4K is 4,096."""
     result = exact(value)
+    if isinstance(value, str) and (suffixed := _SUFFIXED.fullmatch(value.strip())):
+        result = Fraction(int(suffixed[1]) << 10 * " KMG".index(suffixed[2].upper()))
     if result is None or result.denominator != 1 or result < low or (high and result > high):
         span = f"from {low:,} to the limit of {high:,}" if high else f"of at least {low:,}"
         if value is None:
@@ -81,13 +100,24 @@ def words(text: str) -> list[str]:
     """The items of a typed list. Commas or semicolons part them, or else spaces; brackets may go
     round it, since a shell strips the quotes from `["red", "green"]`."""
     text = text.strip()
-    if text[:1] + text[-1:] in ("[]", "()", "{}"):
+    if text[:1] + text[-1:] in _BRACKETS:
         text = text[1:-1].strip()
-    if not re.search(r"[,;\n]", text):
-        return text.split()
-    items = [item.strip() for item in re.split(r"[,;]\s*|\n", text.rstrip(",;"))]
+    marks = {mark[0] for mark in re.findall(_SEPARATOR, text)}
+    if len(marks) > 1:  # decimal commas, or the rows of a table
+        raise InputError(
+            f"the list {shown(text)} has more than one kind of separator; part its items with "
+            "commas alone, and write a decimal point as ."
+        )
+    parts = re.split(_SEPARATOR, text.rstrip(",;")) if marks else text.split()
+    items = [part.strip() for part in parts]
     if "" in items:
         raise InputError(f"the list {shown(text)} has an empty item")
+    for item in items:
+        if item[0] in _QUOTES or any(item.count(p[0]) != item.count(p[1]) for p in _BRACKETS):
+            raise InputError(
+                f"the list has a stray quote or bracket in {shown(item)}; "
+                'write it as ["a", "b"] with straight quotes, or as a,b with none'
+            )
     return items
 
 
@@ -105,4 +135,4 @@ def items(what: str, value: object) -> list[object]:
         )
     if isinstance(value, bytes) or not isinstance(value, Iterable):
         return [] if value is None else [value]
-    return [v[0] if isinstance(v, list | tuple) and len(v) == 1 else v for v in value]
+    return [_unwrapped(item) for item in value]

@@ -23,7 +23,7 @@ METHODS = {"min-max": ("minimum", "maximum"), "z-score": ("mean", "deviation")}
 Limits = tuple[int, int]
 
 
-@block("[clk, rst], value[width] -> scaled")
+@block("[clk, rst], value[width] -> scaled", needs=("samples", "method", "width", "fraction"))
 def scaler(
     samples: Iterable[float] | str | None = None,
     method: str | None = None,

@@ -1,7 +1,9 @@
 """Blocks by name on the command line: what may be typed, and what is refused."""
 
+import enum
 import inspect
 
+import numpy
 import pytest
 
 import fsmgen
@@ -77,6 +79,14 @@ def test_unknown_and_missing_parameters(name):
         ("category_encoder categories=1,2.5", "must be an integer or text, not 2.5"),
         ("category_encoder categories={1,2}", "must be a list, which keeps order"),
         ("category_encoder categories=a,,b", "has an empty item"),
+        ("category_encoder categories='red',green", "stray quote or bracket in \"'red'\""),
+        ("category_encoder categories=\u201cred\u201d,\u201cblue\u201d", "stray quote"),
+        ("category_encoder categories=[red,green", "stray quote or bracket in '[red'"),
+        ("category_encoder categories=[CLS],[SEP]", "stray quote or bracket"),
+        ("category_encoder categories=01,10,11", "01 may be a number or a label"),
+        ("address_decoder regions=a:0:0100", "0100 in the region 'a' may be hexadecimal"),
+        (f"{SCALER} method=z-score samples=1,5;2,5", "more than one kind of separator"),
+        (f"{SCALER} method=z-score samples=1K,2K", "must be a finite number, not '1K'"),
         ("category_encoder categories=one drop_first=True", "drop_first leaves no column"),
         ("category_encoder categories=1,300 width=8", "300 does not fit a width of 8 bits"),
         ("feature_hasher buckets=2**20 one_hot=True", "past the limit of 16,384 bits"),
@@ -127,6 +137,18 @@ def test_spellings_agree(name, spellings):
     assert {(r.exit_code, r.stdout) for r in results} == {(0, results[0].stdout)}
 
 
+def test_pythons_own_kinds_of_value():
+    def same(*made):
+        return len({fsmgen.compile(block).verilog() for block in made}) == 1
+
+    colour = enum.Enum("colour", {"RED": "red", "BLUE": "blue"}, type=str)
+    assert same(*map(blocks.category_encoder, (colour, ["red", "blue"])))
+    assert same(*map(blocks.category_encoder, (list(numpy.array([False, True])), [0, 1])))
+    assert same(*(blocks.address_decoder({"a": span}) for span in (range(16, 18), (16, 2))))
+    means = (numpy.array([2.5]), 2.5)  # as a fitted scaler's mean_ is
+    assert same(*(blocks.scaler(width=4, fraction=2, mean=mean, deviation=2) for mean in means))
+
+
 def test_a_mistake_in_python_gives_the_callers_line():
     with pytest.raises(fsmgen.InputError, match=r"test_parameters\.py:\d+: decoder: outputs must"):
         blocks.decoder(0)
@@ -136,4 +158,6 @@ def test_the_catalog_has_every_block():
     listed = {row["name"]: row for row in rows()}
     assert list(listed) == blocks.__all__
     assert listed["decoder"]["parameters"] == "outputs, enable=False, active_low=False"
+    assert listed["address_decoder"]["parameters"].startswith("regions, width=None, ")
+    assert listed["scaler"]["parameters"].startswith("samples, method, width, fraction, minimum=")
     assert listed["decoder"]["ports"] == "index, [enable] -> select[outputs]"
