@@ -52,8 +52,9 @@ def choose(file: BoardFile, board: Board, top: str, write_flash: bool) -> Comman
     for memory, (program, *args) in file.programmer.items():
         beside = os.path.abspath(file.beside(program)) if os.path.dirname(program) else program
         ways[memory] = (beside, *args)
-    if not ways or (write_flash and "flash" not in ways):
-        ways = dict(platform_commands(board, top, where))
+    if ("flash" if write_flash else "ram") not in ways:
+        for kind, words in platform_commands(board, top, where).items():
+            ways.setdefault(kind, words)
     if write_flash and "flash" not in ways:
         message = f"no command is known that writes the flash memory of {board.name}"
         raise InputError(f"{message}; {_ADVICE.format('flash')}", where)

@@ -171,6 +171,15 @@ def test_ram_is_the_default_where_there_is_a_choice(
     assert programmer() == []
 
 
+def test_a_command_for_flash_memory_leaves_ram_the_default():
+    added = '[programmer]\nflash = ["mine", "{bitstream}"]\n'
+    Path("b.toml").write_text(f'version = 1\nplatform = "ulx3s_85f"\n{added}')
+    assert command_for("b.toml") == ("ram", "openFPGALoader -m -b ulx3s /b/top.bit")
+    assert command_for("b.toml", write_flash=True) == ("flash", "mine /b/top.bit")
+    Path("b.toml").write_text(f'version = 1\nplatform = "icestick"\n{added}')
+    assert command_for("b.toml") == ("flash", "mine /b/top.bin")
+
+
 def test_a_path_stays_one_word_in_openocds_script():
     _, command = command_for("versa_ecp5", folder="/a b;[c]")
     assert "-f /a b;[c]/top-openocd.cfg" in command
