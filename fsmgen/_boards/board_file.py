@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from .._compiler.encodings import ENCODINGS
 from .._compiler.options import SAFETIES
 from .._errors import InputError, Location
 from . import document
@@ -53,6 +54,7 @@ class BoardFile:
     reset: Binding | None = None
     ports: Mapping[str, Binding] = field(default_factory=dict)
     programmer: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    is_template: bool = False  # no file: the user gave a platform's name
 
     def where(self, key: str) -> Location:
         return self.lines.get(key, Location(self.file))
@@ -74,7 +76,7 @@ def parse(text: str, file: str) -> BoardFile:
     readers: dict[str, Any] = {
         "design": Value.text,
         "params": lambda value: {name: given.raw for name, given in value.table().items()},
-        "encoding": Value.text,
+        "encoding": lambda value: value.text(ENCODINGS),
         "safe": lambda value: value.text(SAFETIES),
         "tuned": Value.text,
         "step_hz": lambda value: value.number(1e-3, 1e9),

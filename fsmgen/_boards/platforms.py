@@ -83,11 +83,15 @@ def open_boards() -> list[Board]:
     return boards
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """The file or module of a platform, and its class. Either may be empty."""
+    path, _, chosen = name.rpartition(":")
+    return (name, "") if name.lower().endswith(".py") else (path, chosen)
+
+
 def find(name: str, folder: str = "", where: Location | None = None) -> Board:
     """`name` is from `catalog`, or is `file.py`, `file.py:Class` or `module:Class`."""
-    path, _, chosen = name.rpartition(":")
-    if name.lower().endswith(".py"):
-        path, chosen = name, ""
+    path, chosen = split_name(name)
     if path.lower().endswith(".py"):
         return _board(name, _from_file(os.path.join(folder, path), chosen, where), where)
     if path:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .. import blocks
 from .._api import Compiled, compile
-from .._errors import InputError, Location, warn
+from .._errors import InputError, warn
 from .._front.load import TABLE_SUFFIXES, Design, freeze, load, read_text
 from .._model.block import Block
 from .._model.machine import MachineData
@@ -26,7 +27,8 @@ def read(board: str) -> BoardFile:
     """The board file at this path; a platform's name stands for its template."""
     if os.path.isfile(board) or os.path.dirname(board) or Path(board).suffix:
         return board_file.parse(read_text(board), board)
-    return board_file.parse(template(platforms.find(board)), f"<template for {board}>")
+    file = board_file.parse(template(platforms.find(board)), f"<template for {board}>")
+    return replace(file, is_template=True)
 
 
 def prepare(
@@ -35,7 +37,17 @@ def prepare(
     where = file.where("platform")
     board = platforms.find(file.platform, os.path.dirname(file.file), where)
     circuit = _circuit(file, source, params, options)
-    return plan.make(board, circuit, wiring.connect(file, board, circuit.data), where)
+    try:
+        wired = wiring.connect(file, board, circuit.data)
+    except InputError as error:
+        if not file.is_template:
+            raise
+        raise InputError(
+            f"{error.message}\n  A platform's name alone binds only the phase of its own ring "
+            f"counter. For anything else, start a board file with\n  "
+            f"fsmgen list boards {board.name} --template -o board.toml"
+        ) from None
+    return plan.make(board, circuit, wired, where)
 
 
 def _circuit(
@@ -53,9 +65,7 @@ def _circuit(
     # The file's parameters and tuning belong to the file's design.
     same = source is None or own is None or (named is not None and _same(named, own))
     if source is None or isinstance(source, str | os.PathLike):
-        # A file's errors have their own place. A block's are in its name or in its parameters.
-        at_fault = "params" if file.params and own in blocks.__all__ else "design"
-        with _located(file.where(at_fault), source is None):
+        with _loading(file) if source is None else contextlib.nullcontext():
             design = freeze(load(named or own or "", **{**(file.params if same else {}), **params}))
     elif params:
         raise InputError("parameters are for a design that is given by its file or its name")
@@ -76,8 +86,12 @@ def _circuit(
     if file.step_hz is not None and "enable" not in options and _clocked(design):
         taken = [*_signal_names(design), *(v for k, v in options.items() if k.endswith("_name"))]
         options["enable"] = Names(taken).fresh("step")
-    with _located(file.where("encoding"), bool(file.encoding) and not chosen):
+    try:
         return compile(design, **options)
+    except InputError as error:
+        if error.where or any(value for name, value in given.items() if name != "reset"):
+            raise
+        raise InputError(error.message, file.where("safe" if file.safe else "encoding")) from None
 
 
 def _own_design(file: BoardFile) -> str | None:
@@ -105,11 +119,16 @@ def _signal_names(design: MachineData | Block) -> list[str]:
 
 
 @contextlib.contextmanager
-def _located(where: Location, from_file: bool) -> Iterator[None]:
-    """An error that has no place of its own comes from this line of the board file."""
+def _loading(file: BoardFile) -> Iterator[None]:
+    """An error with no line in the design's file is in the board file's `design` or `params`."""
     try:
         yield
     except InputError as error:
-        if error.where is None and from_file:
-            raise InputError(error.message, where) from None
-        raise
+        if error.where and error.where.line:
+            raise
+        named = [name for name in file.params if repr(name) in error.message]
+        if stray := [name for name in named if name in board_file.KEYS]:
+            message = board_file.misplaced(stray[0], "params")
+            raise InputError(message, file.where("params")) from None
+        in_params = named or (file.params and file.design in blocks.__all__)
+        raise InputError(str(error), file.where("params" if in_params else "design")) from None

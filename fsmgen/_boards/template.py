@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+from pathlib import Path
 
 from .board_file import UNCONNECTED, VERSION
 from .pins import Pin, Pins
-from .platforms import Board
+from .platforms import Board, split_name
 
 MOST_LEDS = 8
 
@@ -26,7 +28,8 @@ phase = {pins}
 """
 
 
-def template(board: Board) -> str:
+def template(board: Board, folder: str = "") -> str:
+    """`folder` is where the file will be, since a path in it is relative to that."""
     pins = Pins(board)
     leds = _leds(pins)
     shown = (leds or _spare(pins))[:MOST_LEDS]
@@ -36,12 +39,20 @@ def template(board: Board) -> str:
         what="the LEDs" if leds else "connector pins",
         name=" ".join(board.name.split()),
         version=VERSION,
-        platform=json.dumps(board.name, ensure_ascii=False),
+        platform=json.dumps(_seen_from(folder, board.name), ensure_ascii=False),
         width=len(names),
         mhz=board.clock_hz / 1e6,
         reset=f'# reset = "{buttons[0]}"\n' if buttons else "",
         pins=json.dumps(names, ensure_ascii=False),
     )
+
+
+def _seen_from(folder: str, name: str) -> str:
+    path, _ = split_name(name)
+    if not (folder and path.lower().endswith(".py")) or os.path.isabs(path):
+        return name
+    relative = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
+    return Path(relative).as_posix() + name.removeprefix(path)
 
 
 def _leds(pins: Pins) -> list[Pin]:

@@ -72,9 +72,7 @@ def _not_a_port(name: str, circuit: Circuit) -> str:
         return f'{name} is the reset; for a button, write reset = "…" above [ports]'
     if name in KEYS:
         return misplaced(name, "ports")
-    return (
-        f"{circuit.name} has no such port: {unknown('port', name, (p[0] for p in circuit.ports))}"
-    )
+    return f"{circuit.name}: {unknown('port', name, (port.name for port in circuit.ports))}"
 
 
 def _step_cycles(file: BoardFile, board: Board, circuit: Circuit) -> int:

@@ -147,6 +147,40 @@ def test_a_board_that_is_not_there(board, says):
     assert result.exit_code == 2 and says in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("design", "params", "says"),
+    [
+        ("gone.py", "", "b.toml:3: gone.py: cannot read"),
+        ("mine.py:mine", "sise = 2", "b.toml:4: mine.py: mine(): got an unexpected"),
+        ("mine.py:mine", "step_hz = 2", "b.toml:4: step_hz stands under [params]"),
+        ("mine.py:mine", "size = 0", "mine.py:2: "),
+    ],
+)
+def test_a_design_that_does_not_load_is_blamed_on_the_right_line(design, params, says):
+    Path("mine.py").write_text("def mine(size=1):\n    return 1 / size\n")
+    text = f'version = 1\nplatform = "icestick"\ndesign = "{design}"\n[params]\n{params}'
+    with pytest.raises(fsmgen.InputError) as raised:
+        planned(text)
+    assert str(raised.value).startswith(says)
+
+
+def test_a_bad_option_is_not_blamed_on_the_file():
+    with pytest.raises(fsmgen.InputError, match=r"^--enable phase"):
+        planned(enable="phase")
+
+
+def test_a_platforms_name_with_another_design_says_how_to_go_on():
+    result = run_cli("build", str(EXAMPLES / "uart_tx.py"), "--board", "icestick")
+    assert result.exit_code == 2 and "list boards icestick --template" in result.stderr
+
+
+def test_a_template_finds_the_users_platform_from_its_own_folder():
+    Path("mine.py").write_text("from amaranth_boards.icestick import ICEStickPlatform as Mine")
+    run_cli("list", "boards", "mine.py:Mine", "--template", "-o", "boards/b.toml")
+    plan = project.prepare(project.read("boards/b.toml"), None, {}, {})
+    assert plan.board.name == "../mine.py:Mine"
+
+
 def test_a_file_from_windows_gives_the_same_build():
     assert planned("\ufeff" + GOOD.replace("\n", "\r\n")).files == planned().files
 

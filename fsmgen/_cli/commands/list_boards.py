@@ -23,7 +23,8 @@ def command(platform: str | None, template: bool, output: str | None) -> None:
         raise InputError("this file exists, and a template would replace it", Location(output))
     if platform is not None:
         board = platforms.find(platform)
-        common.write_result(first_file(board) if template else listing.pins(board), output)
+        text = first_file(board, os.path.dirname(output or "")) if template else listing.pins(board)
+        common.write_result(text, output)
     elif template:
         raise click.UsageError("--template needs a PLATFORM, such as icebreaker")
     else:
