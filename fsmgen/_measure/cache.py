@@ -5,14 +5,11 @@ from __future__ import annotations
 import gzip
 import hashlib
 import json
-import os
 import zlib
 from pathlib import Path
 
-import platformdirs
-
 from .._errors import InputError, warn
-from .._files import replace_file
+from .._files import cache_folder, replace_file
 from .netlist import Json
 
 FORMAT = 1  # raise it when what a job returns changes
@@ -26,8 +23,7 @@ class Cache:
     """An entry is written whole or not at all, and a damaged one counts as missing."""
 
     def __init__(self) -> None:
-        default = platformdirs.user_cache_dir("fsmgen", appauthor=False)
-        self.folder = Path(os.environ.get("FSMGEN_CACHE") or default, "measure").expanduser()
+        self.folder = cache_folder("measure")
         self._writable = True
 
     def _file(self, key: str) -> Path:

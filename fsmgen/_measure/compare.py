@@ -73,7 +73,8 @@ def compare(
     _check_count("seeds", seeds, 0)
     if jobs is not None:
         _check_count("jobs", jobs, 1)
-    wanted = _encodings(encodings, options)
+    encoding = options.pop("encoding", None)  # as `compile` spells it
+    wanted = _encodings(encodings or encoding, options)
     single = isinstance(designs, str) or not isinstance(designs, Iterable)
     loaded = _load_all([designs] if single else list(designs), params or {})  # type: ignore[arg-type]
     tunings = {} if tuned is None else _tunings(loaded, tuned, options)

@@ -47,7 +47,6 @@ TOOLS = {
     "iceunpack": _pypi(_ICE40, "yowasp-iceunpack", "icepack.wasm"),
     "nextpnr-ecp5": _pypi(_ECP5, _ECP5, "nextpnr-ecp5.wasm", "ecp5"),
     "ecppack": _pypi(_ECP5, "yowasp-ecppack", "ecppack.wasm", "ecp5"),
-    "ecpunpack": _pypi(_ECP5, "yowasp-ecpunpack", "ecpunpack.wasm", "ecp5"),
     "nextpnr-himbaechel": _pypi(_GOWIN, _GOWIN, "nextpnr-himbaechel-gowin.wasm", "gowin"),
     "gowin_pack": _pypi("apycula", "gowin_pack", extra="gowin"),
     "iverilog": _system("iverilog", "icarus-verilog", "-V"),

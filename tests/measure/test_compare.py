@@ -36,6 +36,11 @@ def test_dk16_in_the_usual_encodings():
     assert hot["fmax_mhz"] > 1.2 * binary["fmax_mhz"]
 
 
+def test_encoding_may_be_spelled_as_for_compile():
+    (row,) = fsmgen.compare(VENDING, encoding="one-hot", seeds=0)
+    assert row.encoding == "one-hot" and row.luts
+
+
 def test_the_figures_are_the_median_and_the_range_of_the_seeds():
     (row,) = fsmgen.compare(VENDING, "one-hot", seeds=3)
     assert sorted(row.seeds_mhz) == [row.fmax_min_mhz, row.fmax_mhz, row.fmax_max_mhz]
