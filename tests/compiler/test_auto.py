@@ -136,3 +136,14 @@ def test_the_uart_loads_freely_when_idle_and_compares_early():
 def test_with_safe_a_register_holds_even_where_its_value_does_not_matter():
     text = proved(fsmgen.load(EXAMPLES / "uart_tx.py"), safe="reset").verilog()
     assert "shift_load = state[IDLE] & valid" in text
+
+
+def test_a_compared_register_may_take_a_choice_of_any_depth():
+    machine = Machine("lookup")
+    key, value = machine.input("key", 11), machine.register("value", 4)
+    found = value
+    for n in range(1_200):
+        found = Mux(key != n, found, n % 16)
+    (only,) = machine.states("only")
+    only.during(value.eq(found), machine.output("hit").eq(value == 3))
+    assert_agrees(fsmgen.compile(machine, "auto"), cycles=20)

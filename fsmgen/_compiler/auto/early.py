@@ -77,7 +77,7 @@ class _Lookahead:
         others = [str(n.param).replace("-", "minus_") for n in self._test.args if n.op == "const"]
         return "_".join([read[0].param, word, *(signal.param for signal in read[1:]), *others])
 
-    def _next(self, values: dict[Node, Node], chain: bool) -> Node | None:
+    def _next(self, values: dict[Node, Node], chain: bool, depth: int = 0) -> Node | None:
         """The test of these values, taken apart at their choices: as a like chain, or as gates."""
         for value in values.values():
             if value.op in CHOICES:
@@ -89,8 +89,9 @@ class _Lookahead:
                             for signal, v in values.items()
                         },
                         chain and side == 2,
+                        depth + 1,
                     )
-                    if self._cases < _MOST_CASES
+                    if max(self._cases, depth) < _MOST_CASES
                     else None
                     for side in (1, 2)
                 )
