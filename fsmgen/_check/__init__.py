@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._api import compile
+from .._compiler.behaviour import Behaviour
+from .._compiler.registered import state_functions
 from .._front.dsl import Machine
 from .._front.load import Design, freeze
+from .._model.expr import TRUE
 from .._model.machine import MachineData
 from . import equivalence, signals, states, transitions, values
 from .finding import Finding
@@ -28,7 +30,8 @@ def check(design: Design) -> list[Finding]:
             continue
         seen.add(current)
         if current is design and any(s.registered for s in machine.signals.values()):
-            compile(machine)  # refuses a registered output that does not follow from the state
+            # Refuses a registered output that does not follow from the state.
+            state_functions(Behaviour(machine, TRUE, dont_care=False))
         own = machine.signals
         if isinstance(current, Machine):
             own = current._signals

@@ -283,3 +283,13 @@ def test_block():
     result = run_cli("check", "priority_encoder", "-p", "inputs=4")
     assert result.exit_code == 0
     assert "nothing to check" in result.stdout
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_warning_about_a_circuit_that_was_not_asked_for():
+    machine = fsmgen.Machine("divider")
+    low, high = machine.states("low", "high")
+    high.during(machine.output("clk", registered=True).eq(1))
+    low.goto(high)
+    high.goto(low)
+    assert fsmgen.check(machine) == []
