@@ -71,6 +71,9 @@ class Options:
             "enable": self.enable,
         }
         for option, name in asked.items():
+            same = [f"--{other}" for other in asked if asked[other] == name]
+            if name is not None and len(same) > 1:
+                raise InputError(f"{' and '.join(same)} give two ports the same name, {name!r}")
             if name is not None and names.fresh(name) != name:
                 raise InputError(f"--{option} {name}: the design already has a signal of that name")
         clock = self.clock_name or generated_port("clk", "clock", names)

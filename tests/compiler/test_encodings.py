@@ -98,7 +98,7 @@ def test_bad_custom_codes(given, message):
         ("--reset none --no-init", "leaves nothing to put the machine in its first state"),
         ("--safe correct", "needs -e hamming3"),
         ("--enable valid", "already has a signal of that name"),
-        ("--clock-name c --reset-name c", "already has a signal of that name"),
+        ("--clock-name c --reset-name c", "give two ports the same name"),
         ("-e custom", "code of 'idle' is missing"),
     ],
 )
