@@ -4,19 +4,40 @@ import random
 import runpy
 
 import cocotb
+import pytest
 from amaranth.back import verilog
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
+import fsmgen
 from fsmgen.testbench import Scoreboard
 from sim.streams import Sink, Source, packet
-from sim.support import EXAMPLES, example, setting
+from sim.support import EXAMPLES, setting
+
+
+def run(regression, file):
+    found = runpy.run_path(str(file))
+    text = verilog.convert(found["BufferedFramer"](), name="buffered_framer")
+    regression(fsmgen.compile(found["framer"]), verilog=text, top="buffered_framer")
 
 
 def test_packet_framer(regression):
-    design = runpy.run_path(str(EXAMPLES / "packet_framer.py"))["BufferedFramer"]()
-    text = verilog.convert(design, name="buffered_framer")
-    regression(example("packet_framer.py"), verilog=text, top="buffered_framer")
+    run(regression, EXAMPLES / "packet_framer.py")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("check - data", "check + data"), ("left.eq(left - 1), when=ready", "left.eq(left - 1)")],
+)
+def test_a_slip_fails_the_regression(regression, tmp_path, capfd, right, wrong):
+    text = (EXAMPLES / "packet_framer.py").read_text()
+    assert text.count(right) == 1
+    (file := tmp_path / "packet_framer.py").write_text(text.replace(right, wrong))
+    with pytest.raises(SystemExit):
+        run(regression, file)
+    log = capfd.readouterr().out
+    assert "AssertionError" in log and "mismatch in cycle" not in log
 
 
 @cocotb.test()
