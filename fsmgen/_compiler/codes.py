@@ -84,20 +84,23 @@ def custom(
 ) -> Codes:
     """The codes given to `compile`, else those in the design."""
     machine = behaviour.machine
-    written: dict[int, object] = dict(machine.codes)
+    written: dict[int, object] = {i: code.bits for i, code in machine.codes.items()}
+    places = {i: code.where for i, code in machine.codes.items()}
     if given is not None:
         index = {s.name: i for i, s in enumerate(machine.states) if s.parent is not None}
         for name, code in given.items():
             if name not in index:
                 raise InputError(f"in the codes: {unknown('state', name, index)}", machine.where)
             written[index[name]] = code
+            places.pop(index[name], None)
     for state in (machine.states[i] for i in written if machine.states[i].children):
         raise InputError(f"{state.name!r} has states inside it, so it has no code", state.where)
     numbers = [code for leaf in leaves if isinstance(code := written.get(leaf), int)]
     width = max(numbers, default=0).bit_length() or 1
     owners: dict[str, str] = {}
     for leaf in leaves:
-        name, where, bits = machine.states[leaf].name, machine.states[leaf].where, written.get(leaf)
+        name, bits = machine.states[leaf].name, written.get(leaf)
+        where = places.get(leaf, machine.states[leaf].where)
         if bits is None:
             how = f".code {name} BITS" if machine.table else "codes()"
             raise InputError(f"the custom code of {name!r} is missing; give it with {how}", where)

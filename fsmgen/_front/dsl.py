@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from .._errors import InputError, unknown
 from .._model import boolean, expr
@@ -201,7 +201,7 @@ class Machine(_Scope):
         self._signals: dict[str, data.Signal] = {}
         self._states: dict[str, State] = {}
         self._instances: dict[str, Instance] = {}
-        self._codes: dict[int, str] = {}
+        self._codes: dict[int, data.Code] = {}
         self._transition_count = 0
 
     def __repr__(self) -> str:
@@ -246,11 +246,22 @@ class Machine(_Scope):
         """Takes its assigned value at the clock edge, else holds. With `output` it is a port."""
         return self._declare(name, "register", width, signed, init, output)
 
-    def instance(self, other: Machine | data.MachineData, name: str, **inputs: Operand) -> Instance:
-        """Run `other` alongside, on the same clock, reset and enable, with these inputs."""
+    def instance(
+        self,
+        other: Machine | data.MachineData | None = None,
+        name: str | None = None,
+        /,
+        **inputs: Any,
+    ) -> Instance:
+        """Run `other` alongside, on the same clock, reset and enable, with these inputs.
+
+        `other` and `name` may be keywords too; once given by position, those words name inputs.
+        """
+        other = inputs.pop("other", None) if other is None else other
+        name = _checked_name(inputs.pop("name", None) if name is None else name, "an instance")
         if not isinstance(other, Machine | data.MachineData):
             refuse(f"instance() takes a machine, not {type(other).__name__}")
-        if _checked_name(name, "an instance") in self._instances:
+        if name in self._instances:
             refuse(f"the instance {name!r} is already declared, at {self._instances[name]._where}")
         if other is self or (isinstance(other, Machine) and self in other._inner_machines()):
             refuse(f"{self!r} cannot contain itself")
@@ -265,7 +276,7 @@ class Machine(_Scope):
             index = self._own_state(state)._index
             if not isinstance(bits, str) or not bits or set(bits) - set("01"):
                 refuse(f'the code of {state!r} must be bits such as "010", not {bits!r}')
-            self._codes[index] = bits
+            self._codes[index] = data.Code(bits, here())
 
     def _declare(
         self,

@@ -11,7 +11,7 @@ from .._errors import InputError, Location, place
 from .._model import expr
 from .._model.expr import Node
 from .._model.limits import MAX_STATES, MAX_TRANSITIONS
-from .._model.machine import Action, Assign, MachineData, Signal, State, Transition
+from .._model.machine import Action, Assign, Code, MachineData, Signal, State, Transition
 
 
 class Embedded(NamedTuple):
@@ -24,7 +24,7 @@ class Embedded(NamedTuple):
 def freeze(
     signals: Mapping[str, Signal],
     states: Sequence[State],
-    codes: Mapping[int, str],
+    codes: Mapping[int, Code],
     instances: Iterable[Embedded],
 ) -> MachineData:
     root = states[0]
@@ -44,7 +44,7 @@ def freeze(
                 raise InputError(f"the input {name!r} has no value", instance.where)
             kind = "register" if signal.kind == "register" else "wire"
             signals[name] = replace(signal, name=name, kind=kind, port=False)  # type: ignore[arg-type]
-        codes |= {i + len(states): bits for i, bits in instance.machine.codes.items()}
+        codes |= {i + len(states): code for i, code in instance.machine.codes.items()}
         states += _moved(instance, len(states))
         bindings.append(Action(expr.TRUE, instance.inputs, instance.where))
         roots += len(instance.machine.roots)

@@ -9,7 +9,17 @@ from typing import NamedTuple
 from .._errors import Location
 from .._model import expr
 from .._model.expr import Node
-from .._model.machine import Action, Assign, MachineData, Row, Signal, State, Table, Transition
+from .._model.machine import (
+    Action,
+    Assign,
+    Code,
+    MachineData,
+    Row,
+    Signal,
+    State,
+    Table,
+    Transition,
+)
 from .._model.names import Names
 from .kiss2 import Kiss2
 
@@ -158,7 +168,11 @@ def machine_from_table(table: Kiss2, name: str) -> MachineData:
         signals={port.name: port for port in inputs + outputs},
         states=tuple(states),
         wire_order=tuple(port.name for port in outputs),
-        codes={index[state]: bits for state, (bits, _) in table.codes.items() if state in index},
+        codes={
+            index[state]: Code(bits, Location(table.file, line))
+            for state, (bits, line) in table.codes.items()
+            if state in index
+        },
         table=Table(
             table.counts[".i"][0],
             table.counts[".o"][0],

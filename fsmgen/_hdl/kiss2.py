@@ -37,7 +37,7 @@ def kiss2(circuit: Circuit, design: MachineData | Block) -> str:
     for row in rows:
         source, target = ("*" if name is None else names[name] for name in (row.source, row.target))
         lines.append(f"{row.inputs} {source:{room}} {target:{room}} {row.outputs}".strip())
-    codes = machine.codes
+    codes = {leaf: code.bits for leaf, code in machine.codes.items()}
     if circuit.encoding == "custom":
         region = circuit.regions[0]
         codes = {leaf: f"{code:0{region.signal.width}b}" for leaf, code in region.codes.items()}

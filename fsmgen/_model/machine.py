@@ -101,6 +101,13 @@ class Table:
     labelled_outputs: bool = False
 
 
+class Code(NamedTuple):
+    """A state's code for the `custom` encoding."""
+
+    bits: str  # highest first
+    where: Location
+
+
 @dataclass(frozen=True, eq=False)
 class MachineData:
     name: str
@@ -108,7 +115,7 @@ class MachineData:
     signals: Mapping[str, Signal]  # as declared
     states: tuple[State, ...]
     wire_order: tuple[str, ...]  # every wire, after those it depends on
-    codes: Mapping[int, str] = field(default_factory=dict)  # for `custom`, highest bit first
+    codes: Mapping[int, Code] = field(default_factory=dict)
     table: Table | None = None
 
     def __repr__(self) -> str:

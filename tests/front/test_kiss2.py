@@ -118,7 +118,7 @@ def test_no_inputs_or_no_outputs(read):
 
 def test_codes(read):
     machine = read(BLIF)
-    assert {machine.states[i].name: bits for i, bits in machine.codes.items()} == {
+    assert {machine.states[i].name: code.bits for i, code in machine.codes.items()} == {
         "a": "1",
         "b": "0",
     }

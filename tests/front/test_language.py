@@ -9,6 +9,7 @@ import pytest
 import fsmgen
 from fsmgen import Machine
 from fsmgen._front.load import freeze
+from fsmgen._interpreter import Interpreter
 
 HEAD = """\
 from fsmgen import Cat, Const, Machine, Mux
@@ -138,11 +139,21 @@ def test_a_loop_through_an_instance_names_its_ports():
         "a.during(r.eq(y), y.eq(r))",
         "a.during(y.eq(x & 1), z.eq(p & 1), r.eq(x ^ p))",
         "a.goto(b, when=True, do=[[], (y[i].eq(1) for i in range(2))])",
+        'm.instance(other, name="i", go=p); m.instance(other=other, name="j", go=p)',
         'a.states("b"); b.states("b"); m.wire("a")',
     ],
 )
 def test_near_misses_are_legal(statement):
     assert "module m" in compiled(statement).verilog()
+
+
+def test_an_instances_input_may_have_any_name():
+    child, parent = Machine("child"), Machine("parent")
+    names = ["name", "other", "self"]
+    child.states("only")[0].during(child.output("y", 3).eq(fsmgen.Cat(map(child.input, names))))
+    inner = parent.instance(child, "inner", name=1, other=0, self=1)
+    parent.during(parent.output("y", 3).eq(inner["y"]))
+    assert Interpreter(freeze(parent)).step({}).outputs == {"y": 0b101}
 
 
 def test_instances_do_not_nest_without_end():

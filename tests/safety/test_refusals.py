@@ -10,9 +10,9 @@ TABLE = ".model m\n.start_kiss\n.i 1\n.o 1\n- a b 0\n- b c 0\n- c a 1\n.end_kiss
 @pytest.mark.parametrize(
     ("codes", "options", "cause"),
     [
-        ("00 01 01", ["-e", "custom"], "duplicate code: 'b' and 'c' have 01"),
+        ("00 01 01", ["-e", "custom"], "m.blif:11: duplicate code: 'b' and 'c' have 01"),
         ("00 01", ["-e", "custom"], "the custom code of 'c' is missing"),
-        ("00 01 100", ["-e", "custom"], "codes of unequal width"),
+        ("00 01 100", ["-e", "custom"], "m.blif:11: codes of unequal width"),
         ("", ["-e", "hamming2", "--safe", "correct"], "--safe correct needs -e hamming3"),
         ("", ["--safe", "correct"], "--safe correct needs -e hamming3"),
     ],
