@@ -247,3 +247,13 @@ def test_a_seed_gives_the_same_vectors_and_another_does_not():
     b.goto(a, when=key[:8] == 0x42)
     first, again, other = (tour(m, cycles=100, seed=seed).vectors.runs for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_a_wide_accumulator_is_not_taken_for_a_counter():
+    machine = Machine("accumulator")
+    term, total = machine.input("term", 2048), machine.register("total", 2048)
+    adding, done = machine.states("adding", "done")
+    adding.during(total.eq(total + term))
+    adding.goto(done, when=total == 2**2047 + 5)
+    done.goto(adding, when=total < term)
+    assert missed(machine, tour_limit=50) == []

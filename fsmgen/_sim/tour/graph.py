@@ -18,6 +18,7 @@ from .choices import Choices, Inputs
 from .counters import steady_cycles
 
 _SHORT_COUNTER = 8  # bits; the search walks through such a counter's values one by one
+_LARGEST_PRODUCT = 1 << 14  # a leap multiplies by the strides; no effort limit covers building that
 _LEAPS = 100  # the solver is asked about so many runs of the longer ones
 
 
@@ -103,7 +104,9 @@ class Graph:
 
     def _counts(self, edge: Edge) -> bool:
         rows = zip(self.machine.registers, edge.strides, strict=True)
-        return any(stride and r.width > _SHORT_COUNTER for r, stride in rows)
+        steps = [(r.width, wrap(stride, r.width, signed=True)) for r, stride in rows if stride]
+        gates = sum(width * step.bit_length() for width, step in steps)
+        return gates <= _LARGEST_PRODUCT and any(width > _SHORT_COUNTER for width, _ in steps)
 
 
 class Search:
