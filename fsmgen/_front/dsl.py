@@ -27,6 +27,7 @@ from .values import (
 Assignments: TypeAlias = "Assignment | Iterable[Assignments]"
 
 _MAX_DEPTH = 100
+_MAX_TIMER_BITS = 4096
 
 
 def _checked_name(name: object, what: str) -> str:
@@ -111,6 +112,8 @@ class _Scope:
             if number < 1 or isinstance(cycles, bool):
                 refuse(f"after= counts cycles from 1, so it cannot be {cycles}")
             count = cast(number).node
+        if count.width > _MAX_TIMER_BITS:
+            refuse(f"after= is {count.width:,} bits wide, past the limit of {_MAX_TIMER_BITS:,}")
         return Value(expr.after(self._index, count), self._machine)
 
     @property

@@ -147,3 +147,11 @@ def test_a_compared_register_may_take_a_choice_of_any_depth():
     (only,) = machine.states("only")
     only.during(value.eq(found), machine.output("hit").eq(value == 3))
     assert_agrees(fsmgen.compile(machine, "auto"), cycles=20)
+
+
+def test_an_early_compare_with_the_widest_constant_has_a_short_name():
+    machine = Machine("lock")
+    key = machine.register("key", 16_384)
+    (only,) = machine.states("only")
+    only.during(key.eq(machine.input("x", 16_384)), machine.output("open").eq(key == 3**10_000))
+    assert "key_is_constant" in fsmgen.compile(machine, "auto").verilog()

@@ -34,6 +34,7 @@ MISTAKES = {
     "m.states(*map(str, range(16_383)))": "past the limit of 16,384 states",
     'm.output("w", 2, default=4)': "the constant 4 does not fit 'w', which is 2 bits wide (0 to 3)",
     'm.register("w", 2, init=2, signed=True)': "2 signed bits wide (-2 to 1)",
+    "a.goto(b, after=2**15_000)": "past the limit of 4,096",
     "m.codes({a: 1})": "must be bits such as",
     # Transitions
     'a.goto("b")': "'b' is not a declared state",

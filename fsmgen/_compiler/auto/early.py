@@ -74,7 +74,11 @@ class _Lookahead:
 
     def _name(self, read: list[Node]) -> str:
         word = _WORDS.get(self._test.op, self._test.op)
-        others = [str(n.param).replace("-", "minus_") for n in self._test.args if n.op == "const"]
+        others = [
+            str(n.param).replace("-", "minus_") if n.param.bit_length() <= 64 else "constant"
+            for n in self._test.args
+            if n.op == "const"
+        ]
         return "_".join([read[0].param, word, *(signal.param for signal in read[1:]), *others])
 
     def _next(self, values: dict[Node, Node], chain: bool, depth: int = 0) -> Node | None:
