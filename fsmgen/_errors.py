@@ -61,8 +61,9 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """The message for a bad choice: the nearest good one, then the list if it is short."""
     choices = list(known)
     message = f"unknown {what} {name!r}"
-    if nearest := difflib.get_close_matches(str(name), choices, n=1):
-        message += f" (did you mean {nearest[0]!r}?)"
+    folded = {choice.casefold(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(str(name).casefold(), folded, n=1):
+        message += f" (did you mean {folded[nearest[0]]!r}?)"
     if 0 < len(choices) <= 24:
         message += f"; choose from {', '.join(choices)}"
     return message

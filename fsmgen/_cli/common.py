@@ -11,7 +11,11 @@ def command(source: str, params: dict[str, Any], **options: Any) -> None:
 from __future__ import annotations
 
 import ast
+import io
+import itertools
 import os
+import tokenize
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -26,10 +30,21 @@ _ENCODING_HELP = "See `fsmgen list encodings`."
 
 
 def _literal(text: str) -> Any:
+    """Refuses the two slips by which Python's own reading would lose an item."""
     try:
-        return ast.literal_eval(text)
+        value = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
+    for node in ast.walk(ast.parse(text, mode="eval")):
+        if isinstance(node, ast.Dict):
+            keys = Counter(ast.literal_eval(key) for key in node.keys if key)
+            for key in (key for key, count in keys.items() if count > 1):
+                raise click.BadParameter(f"the key {key!r} is given twice")
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    for first, second in itertools.pairwise(t for t in tokens if t.type != tokenize.NL):
+        if first.type == second.type == tokenize.STRING:
+            raise click.BadParameter(f"a comma is missing after {first.string}")
+    return value
 
 
 def _parse_params(_ctx: click.Context, _param: object, given: Sequence[str]) -> dict[str, Any]:

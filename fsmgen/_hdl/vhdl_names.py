@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from .._errors import warn
 from .._model.circuit import Circuit
 from .._model.names import Names
 from .netlist import inner_names
@@ -48,7 +49,9 @@ def vhdl_names(circuit: Circuit) -> VhdlNames:
     given |= {name: taken.fresh(plain(name)) for name in ports if name not in given}
 
     entity = plain(circuit.name)
-    entity += "_top" * (entity.lower() in RESERVED)
+    if entity.lower() in RESERVED:
+        entity += "_top"
+        warn(f"{circuit.name!r} is reserved in VHDL, so the entity is called {entity!r}")
     taken.fresh(entity)
     for name in inner_names(circuit, plain):
         given[name] = taken.fresh(plain(name))

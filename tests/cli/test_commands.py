@@ -67,6 +67,23 @@ def test_parameters_are_literals_or_else_text():
 
 
 @pytest.mark.parametrize(
+    ("block", "param", "message"),
+    [
+        ("address_decoder", "regions={'a': (0, 4), 'a': (4, 4)}", "the key 'a' is given twice"),
+        ("category_encoder", "categories=['red' 'green']", "a comma is missing after 'red'"),
+        ("category_encoder", "categories=['red'\n 'green']", "a comma is missing after 'red'"),
+    ],
+)
+def test_a_slip_in_a_parameter_is_named(block, param, message):
+    result = run_cli("emit", block, "-p", param)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_nearest_choice_is_found_in_any_case():
+    assert "did you mean 'gray'" in run_cli("emit", UART, "-e", "GRAY").stderr
+
+
+@pytest.mark.parametrize(
     ("what", "words"),
     [
         ("blocks", ["priority_encoder(inputs", "request[inputs] -> index"]),

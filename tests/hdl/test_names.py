@@ -146,3 +146,10 @@ def test_generated_names_yield_where_only_case_differs(language):
     text = fsmgen.compile(named("wire", ["STATE", "b"]), "binary").emit(language)
     assert re.search(r"(assign)? STATE <?= ", text) and re.search(r"(assign)? b <?= ", text)
     assert "state_2" in text
+
+
+def test_a_renamed_entity_is_announced():
+    machine = fsmgen.Machine("signal")
+    machine.states("only")
+    with pytest.warns(fsmgen.FsmgenWarning, match="the entity is called 'signal_top'"):
+        assert "entity signal_top is" in fsmgen.compile(machine).emit("vhdl")
