@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import geometric_mean
 
 from fsmgen._measure.cache import Cache, digest
 from fsmgen._measure.sweep import Measurement
@@ -15,7 +18,17 @@ from ..corpus import Entry, read_corpus
 from ..report import Options, Report, mean, mean_and_worst, ratios, table
 from ..tuned import tune_all
 
-Results = dict[str, dict[str, Measurement]]  # by contender, then by machine
+Row = dict[str, Measurement]  # by machine
+Results = dict[str, Row]  # by contender
+
+# The least Fmax over amaranth's and over textbook's, and the most LUTs over amaranth's.
+GOALS = {
+    "one-hot": (1.4, 1.0, math.inf),
+    "binary": (1.0, 0.0, math.inf),
+    "auto": (1.55, 1.10, 0.8),
+    "tune": (1.75, 1.25, 0.55),
+}
+LEAST_TUNED = 0.95  # of the best peer's Fmax, on any machine
 
 
 def run(options: Options) -> Report:
@@ -30,8 +43,45 @@ def run(options: Options) -> Report:
     )
     if constant:
         notes += f" Left out for their constant outputs: {', '.join(constant)}."
-    parts = [notes, summary(results), "MHz / LUTs / flip-flops:", details(results)]
-    return Report("\n\n".join(parts), failures)
+    parts = [notes, summary(results)]
+    if options.is_full and not failures:
+        failures += missed_goals(results)
+        parts.append(_on_fresh_seeds(entries, options))
+    return Report("\n\n".join([*parts, "MHz / LUTs / flip-flops:", details(results)]), failures)
+
+
+def _ratios(ours: Row, theirs: Row, figure: str = "fmax_mhz") -> dict[str, float]:
+    return ratios(*({n: getattr(m, figure) for n, m in side.items()} for side in (ours, theirs)))
+
+
+def missed_goals(results: Results) -> Iterator[str]:
+    for who, (*least, most) in GOALS.items():
+        for peer, goal in zip(("amaranth", "textbook"), least, strict=True):
+            if geometric_mean(_ratios(results[who], results[peer]).values()) < goal:
+                yield f"{who} has under {goal} times the Fmax of {peer}"
+        if geometric_mean(_ratios(results[who], results["amaranth"], "luts").values()) > most:
+            yield f"{who} has over {most} times the LUTs of amaranth"
+    for peer in PEERS:
+        for name, ratio in _ratios(results["tune"], results[peer]).items():
+            if ratio < LEAST_TUNED:
+                yield f"tune has {ratio:.2f} times the Fmax of {peer} on {name}"
+
+
+def _on_fresh_seeds(entries: dict[str, Entry], options: Options) -> str:
+    seeds = options.seeds
+    results, _ = contest(
+        entries, ("tune", "amaranth", "textbook"), replace(options, seeds=2 * seeds)
+    )
+    tuned, *peers = (
+        {name: replace(m, seeds_mhz=m.seeds_mhz[seeds:]) for name, m in row.items()}
+        for row in results.values()
+    )
+    amaranth, textbook = (mean(_ratios(tuned, peer)) for peer in peers)
+    return (
+        f"`tune` chooses its winner on these same seeds, which flatters it. On seeds {seeds + 1} "
+        f"to {2 * seeds} it has {amaranth} times the Fmax of amaranth and {textbook} times "
+        "that of textbook."
+    )
 
 
 def contest(
@@ -68,7 +118,7 @@ def _mismatch(entry: Entry, result: Measurement) -> str | None:
 def summary(results: Results) -> str:
     """Geometric means of each contender's ratios to the peers, or else to the first contender."""
     peers = [who for who in PEERS if who in results]
-    sized = peers[-1] if peers else next(iter(results))
+    sized = next(iter(peers or results))
     bases = {who: results[who] for who in peers or [sized]}
     if len(peers) > 1:
         bases["best peer"] = {
@@ -77,8 +127,7 @@ def summary(results: Results) -> str:
         }
 
     def compared(who: str, base: str, figure: str) -> dict[str, float]:
-        sides = (results[who], bases[base])
-        return ratios(*({n: getattr(m, figure) for n, m in side.items()} for side in sides))
+        return _ratios(results[who], bases[base], figure)
 
     headers = [f"Fmax / {base} (worst)" for base in bases]
     return table(

@@ -104,6 +104,22 @@ def test_a_summary_is_the_geometric_mean_with_the_worst_ratio():
     assert ours == ["1.000 (0.50, b)", "1.414 (1.00, a)", "0.707 (0.50, b)"]
 
 
+def test_missed_goals_are_named():
+    def missed(**changed):
+        figures = {"amaranth": (100, 100), "recoded": (120, 90), "textbook": (140, 80)}
+        figures |= dict.fromkeys(corpus.GOALS, (180, 50)) | changed
+        results = {
+            who: {"m": Measurement(luts=luts, seeds_mhz=(mhz,))}
+            for who, (mhz, luts) in figures.items()
+        }
+        return list(corpus.missed_goals(results))
+
+    assert missed() == []
+    assert missed(binary=(99, 50)) == ["binary has under 1.0 times the Fmax of amaranth"]
+    assert missed(auto=(180, 81)) == ["auto has over 0.8 times the LUTs of amaranth"]
+    assert missed(recoded=(200, 90)) == ["tune has 0.90 times the Fmax of recoded on m"]
+
+
 def test_a_section_is_rewritten_in_place(folder):
     page = folder / "page.md"
     for suite, text in (("a", "old"), ("b", "other"), ("a", "new")):
