@@ -67,7 +67,7 @@ class Control:
 
     def arrival(self, atom: Node) -> int:
         """A guess at the LUT levels that an atom takes."""
-        return math.ceil(self._levels.get(atom, 0) - 0.2)
+        return _whole_levels(self._levels.get(atom, 0))
 
     def values(self, code: int) -> dict[Node, int]:
         """Each of the registers in `state`, given all their bits as one number."""
@@ -96,6 +96,25 @@ class Control:
             if stateful:
                 self.stateful.add(node)
                 self._levels[node] = 1
+        elif halves := self._halves(node):
+            self.gates[node] = [all_of(self._bits(half)[0] for half in halves)]
+
+    def _halves(self, node: Node) -> list[Node]:
+        """Of a test that two vectors are equal, if they arrive a level sooner than the whole."""
+        if node.op != "eq" or any(arg.op == "const" for arg in node.args):
+            return []
+        width, other = (arg.width for arg in node.args)
+        if width != other or node.args[0].signed != node.args[1].signed or width < 2:
+            return []
+        if _whole_levels(self._levels[node] - 0.5) == self.arrival(node):
+            return []
+        halves = [
+            expr.apply("eq", *(expr.part(arg, low, bits) for arg in node.args))
+            for low, bits in ((0, width // 2), (width // 2, width - width // 2))
+        ]
+        for new in expr.postorder(halves, {*self._levels, *self.gates}):
+            self._lower(new)
+        return halves
 
     def _count_cubes(self, bit: Node) -> float:
         """As if no atom were read twice."""
@@ -217,6 +236,10 @@ def _sum(first: Sequence[Node], second: Sequence[Node], subtract: bool) -> list[
         bits.append(_xor([a, b, carry]))
         carry = any_of([all_of([a, b]), all_of([any_of([a, b]), carry])])
     return bits
+
+
+def _whole_levels(levels: float) -> int:
+    return math.ceil(levels - 0.2)
 
 
 def _delay(node: Node) -> float:

@@ -155,3 +155,14 @@ def test_an_early_compare_with_the_widest_constant_has_a_short_name():
     (only,) = machine.states("only")
     only.during(key.eq(machine.input("x", 16_384)), machine.output("open").eq(key == 3**10_000))
     assert "key_is_constant" in fsmgen.compile(machine, "auto").verilog()
+
+
+def test_a_sum_test_and_its_opposite_share_a_wire():
+    machine = Machine("checker")
+    a, b = machine.input("a", 8), machine.input("b", 8)
+    good, bad = machine.output("good"), machine.output("bad")
+    (only,) = machine.states("only")
+    only.during(good.eq((a + b)[:8] == 7), bad.eq((a + b)[:8] != 7))
+    circuit = fsmgen.compile(machine, "auto")
+    assert circuit.verilog().count("assign sum_matches") == 1
+    assert prove_circuit(circuit.design, circuit.data)

@@ -89,6 +89,19 @@ def test_the_uart_takes_two_levels_with_its_data_path():
     assert_proved(base, found)
 
 
+@pytest.mark.parametrize(("width", "atoms"), [(8, 1), (15, 2), (16, 2)])
+def test_a_wide_equality_is_halved_if_that_saves_a_level(width, atoms):
+    machine = fsmgen.Machine("lock")
+    given, key = machine.input("given", width), machine.input("key", width)
+    shut, ajar = machine.states("shut", "ajar")
+    shut.goto(ajar, when=given == key)
+    ajar.goto(shut, when=given != key, do=machine.output("alarm").eq(1))
+    base = fsmgen.compile(machine, "auto")
+    found = next(attempts(base))
+    assert found.recipe.problem.table.arrivals == [2] * atoms
+    assert_proved(base, found)
+
+
 def test_open_entries_save_luts(tmp_path):
     """Where it is specified the output is the first input; with zeros elsewhere it is not."""
     rows = ["1-1- a b 1", "0--1 a a 0", "11-- b a 1", "0-0- b b 0"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from ..._model import expr
 from ..._model.boolean import all_of, any_of, invert
 from ..._model.expr import TRUE, Node
@@ -14,7 +16,10 @@ _NAMED_ORDER = 8  # bits of a compare that gets a wire of its own
 
 
 def avoid_carries(draft: Draft) -> None:
+    @functools.cache
     def replace(node: Node) -> Node:
+        if node.op == "ne" and (equal := replace(invert(node))) is not invert(node):
+            return invert(equal)
         return _step(draft, node) or _sum_test(draft, node) or _order(draft, node) or node
 
     draft.substitute(replace)
@@ -94,7 +99,7 @@ def _order(draft: Draft, node: Node) -> Node | None:
 
 def _sum_test(draft: Draft, node: Node) -> Node | None:
     """`a + b == k` with no carry to wait for: if the sum is k, each carry follows from one bit."""
-    if node.op not in ("eq", "ne") or node.args[1].op != "const":
+    if node.op != "eq" or node.args[1].op != "const":
         return None
     value, wanted = node.args
     width, total = value.width, _truncated_sum(value)
@@ -113,5 +118,4 @@ def _sum_test(draft: Draft, node: Node) -> Node | None:
         made = expr.apply("or", both, expr.apply("and", either, expr.apply("not", k)))
     test = expr.apply("eq", needed, expr.cat([expr.FALSE, expr.part(made, 0, width - 1)]))
     comment = "tests a sum without adding: the carries that it needs are those that it makes"
-    matches = draft.wire(Section.WIRES, "sum_matches", test, comment)
-    return matches if node.op == "eq" else invert(matches)
+    return draft.wire(Section.WIRES, "sum_matches", test, comment)
