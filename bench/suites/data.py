@@ -22,6 +22,7 @@ from ..tuned import tune_all
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
 CONTENDERS = ("one-hot", "auto", "tune")
 PEER = "amaranth"
+LEAST_TUNED = 1.3  # times the peer's Fmax, on every example
 
 
 def run(options: Options) -> Report:
@@ -47,6 +48,11 @@ def run(options: Options) -> Report:
         failures += [f"{who} on {name}: {result.error}"] * bool(result.error)
         rivals = result, results[who].get(name, result)
         results[who][name] = max(rivals, key=lambda m: m.fmax_mhz or 0)
+    for name in names if options.is_full else ():
+        if (results["tune"][name].fmax_mhz or 0) < LEAST_TUNED * (
+            results[PEER][name].fmax_mhz or 0
+        ):
+            failures.append(f"tune has under {LEAST_TUNED} times the Fmax of {PEER} on {name}")
     return Report(_table(results, names), failures)
 
 
