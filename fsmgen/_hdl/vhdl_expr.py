@@ -105,8 +105,8 @@ class Expressions:
             return around("not (", inner, ")") if nested else around("not ", inner)
         if op in _REDUCTIONS:
             return around(_REDUCTIONS[op], self._primary(args[0]))
-        if op == "neg":
-            return joined("-", ["0", self.operand(args[0])])
+        if op == "neg":  # GHDL cannot synthesise a plain 0 minus a constant
+            return joined("-", [_constant(0, node.width), self.operand(args[0])])
         if op == "mul":
             product = joined("*", [self._primary(arg) for arg in args])
             return _call("resize", product, str(node.width))

@@ -34,7 +34,9 @@ def chains(length):
             choice,
         )
         total = expr.apply("add", total, bit(n))
-    terms = [expr.apply("and", *(bit(n * k + k) for k in range(1, 12))) for n in range(length)]
+    # Icarus takes minutes over tens of thousands of selects from one vector.
+    products = range(min(length, 500))
+    terms = [expr.apply("and", *(bit(n * k + k) for k in range(1, 12))) for n in products]
     values = [flat, mixed, choice, total, expr.apply("or", *terms), expr.cat(terms)]
     outputs = [
         (expr.signal(f"y{n}", min(v.width, 8) if n < 5 else v.width), v)
