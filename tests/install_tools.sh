@@ -9,6 +9,7 @@ need() { # program, Debian's packages, Homebrew's if it has any
 need iverilog iverilog icarus-verilog
 need verilator verilator verilator
 need ghdl ghdl ghdl
+need yosys yosys yosys
 need icebox_vlog fpga-icestorm icestorm
 need chromium "chromium fonts-dejavu-core"
 [ -n "$debian" ] || exit 0
