@@ -63,14 +63,7 @@ def compile_block(block: Block, options: Options) -> Circuit:
             f"--safe guards a machine's state register, and {block.name} is no machine"
         )
     if circuit.clocking:
-        signals = [
-            *(equation.signal for equation in circuit.equations),
-            *(register.signal for register in circuit.registers),
-            *(constant.signal for constant in circuit.constants),
-            *(memory.read_data for memory in circuit.memories),
-        ]
-        named = [port.name for port in circuit.ports] + [m.name for m in circuit.memories]
-        clocking = options.clocking(Names([*named, *(signal.param for signal in signals)]))
+        clocking = options.clocking(Names(replace(circuit, clocking=None).names))
     elif options.enable:
         raise InputError(f"--enable pauses a clocked circuit, and {block.name} has no clock")
     return replace(

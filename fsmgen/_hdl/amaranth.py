@@ -14,7 +14,7 @@ from amaranth.lib import memory, wiring
 from .._model import expr
 from .._model.circuit import Circuit, Memory, Register
 from .._model.expr import Node
-from . import clocked, netlist
+from . import clocked
 from .amaranth_names import attribute_names, component_ports, python_name
 from .prepare import shallow
 
@@ -73,7 +73,7 @@ class _Builder:
         self.module = m = Module()
         self._clocking = clocking = circuit.clocking
         self._enable = ports[clocking.enable] if clocking and clocking.enable else None
-        signals = netlist.signals(circuit)
+        signals = circuit.signals
         self._values: dict[Node, Any] = {signals[name]: port for name, port in ports.items()}
         for node, value in circuit.constants:
             self._values[node] = Const(value, Shape(node.width, node.signed))

@@ -47,7 +47,7 @@ class _Source:
         self.names = {name: f"self.{attribute}" for name, attribute in self.attributes.items()}
         self.names |= {r.signal.param: self.fresh(r.signal.param) for r in self.locals}
         controls = {port.name for port in circuit.all_ports}
-        for name in netlist.signals(circuit):
+        for name in circuit.signals:
             if name not in self.names and name not in controls:
                 self.names[name] = self.fresh(name)
         self.bit_names = [[self.fresh(n) for n in region.bit_names] for region in circuit.regions]

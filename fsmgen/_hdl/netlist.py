@@ -12,16 +12,6 @@ from .sizing import is_cast
 GROUP = 16  # operands in one pair of brackets: a flat chain of hundreds overflows Yosys's stack
 
 
-def signals(circuit: Circuit) -> dict[str, Node]:
-    """Every signal by name, ports first."""
-    found = [expr.signal(port.name, port.width, port.signed) for port in circuit.all_ports]
-    found += [register.signal for register in circuit.registers]
-    found += [memory.read_data for memory in circuit.memories]
-    found += [constant.signal for constant in circuit.constants]
-    found += [equation.signal for equation in circuit.equations]
-    return {signal.param: signal for signal in found}
-
-
 def inner_names(circuit: Circuit, plain: Callable[[str], str]) -> list[str]:
     """The names that are not ports', those with the best claim to their spelling first.
 
@@ -30,9 +20,8 @@ def inner_names(circuit: Circuit, plain: Callable[[str], str]) -> list[str]:
     """
     ports = {port.name for port in circuit.all_ports}
     constants = {constant.signal.param for constant in circuit.constants}
-    names = [*signals(circuit), *(memory.name for memory in circuit.memories)]
     return sorted(
-        (name for name in names if name not in ports),
+        (name for name in circuit.names if name not in ports),
         key=lambda name: (plain(name) != name, name in constants, name.islower()),
     )
 

@@ -12,7 +12,7 @@ from .._model import expr
 from .._model.circuit import Circuit, Equation
 from .._model.expr import BITWISE, Node
 from .._model.names import Names
-from .netlist import GROUP, grouped, indices, low_bit, roots, signals, sized_roots
+from .netlist import GROUP, grouped, indices, low_bit, roots, sized_roots
 from .sizing import is_cast, sized
 
 _DEEPEST = 72  # a level of brackets counts 1, and each operand in it 1 more
@@ -55,10 +55,6 @@ def _with_values(circuit: Circuit, values: Sequence[Node]) -> Circuit:
     )
 
 
-def _fresh_names(circuit: Circuit) -> Names:
-    return Names([*signals(circuit), *(memory.name for memory in circuit.memories)])
-
-
 def _describer(circuit: Circuit) -> Callable[[Node], str]:
     """Gives a name for an equation's target: `state_next_idle`, `count_3`."""
     bit_names = indices(circuit, [region.bit_names for region in circuit.regions])
@@ -90,7 +86,7 @@ def _without_false_loops(circuit: Circuit) -> Circuit:
     if not looped:
         return circuit
 
-    names, describe = _fresh_names(circuit), _describer(circuit)
+    names, describe = Names(circuit.names), _describer(circuit)
     own = {
         e.target: expr.signal(names.fresh(describe(e.target)), e.target.width)
         for e in circuit.equations
@@ -133,7 +129,7 @@ class _Namer:
 
     def __init__(self, circuit: Circuit, signals_only: bool) -> None:
         self._circuit, self._signals_only = circuit, signals_only
-        self._names = _fresh_names(circuit)
+        self._names = Names(circuit.names)
         self._roots = roots(circuit)
         kept = [equation.keep for equation in circuit.equations]
         free = [root for root, keep in zip_longest(self._roots, kept) if not keep]

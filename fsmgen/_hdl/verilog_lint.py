@@ -12,7 +12,7 @@ from .._model.circuit import Circuit
 from .._model.evaluate import evaluate
 from .._model.expr import Node
 from .clocked import processes
-from .netlist import low_bit, roots, signals
+from .netlist import low_bit, roots
 
 # Verilator warns of a port with one of these names, which it would have to change in C++.
 _CPP_WORDS = """
@@ -54,7 +54,7 @@ def unread(circuit: Circuit, shown: Iterable[Node]) -> list[Node]:
         used |= {clocking.reset} if circuit.registers and clocking.reset else set()
         used |= {clocking.enable} if held and clocking.enable else set()
     found = []
-    for name, signal in signals(circuit).items():
+    for name, signal in circuit.signals.items():
         if name not in used and signal not in whole:
             bits = f"{masks.get(signal, 0):0{signal.width}b}"[::-1]
             found += [
@@ -83,7 +83,7 @@ def has_constant_comparison(circuit: Circuit) -> bool:
     }
     if not suspects:
         return False
-    random, everything = Random(0), signals(circuit).values()
+    random, everything = Random(0), circuit.signals.values()
     driven = {equation.signal for equation in circuit.equations}
     for sample in range(_SAMPLES):
         values = {

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from . import expr
 from .expr import Node
 
 ResetKind = Literal["sync", "async", "none"]
@@ -119,6 +120,21 @@ class Circuit:
     @property
     def all_ports(self) -> tuple[Port, ...]:
         return (self.clocking.ports if self.clocking else ()) + self.ports
+
+    @property
+    def signals(self) -> dict[str, Node]:
+        """Every signal by name, ports first."""
+        found = [expr.signal(port.name, port.width, port.signed) for port in self.all_ports]
+        found += [register.signal for register in self.registers]
+        found += [memory.read_data for memory in self.memories]
+        found += [constant.signal for constant in self.constants]
+        found += [equation.signal for equation in self.equations]
+        return {signal.param: signal for signal in found}
+
+    @property
+    def names(self) -> list[str]:
+        """Every name that is taken: the signals', then the memories'."""
+        return [*self.signals, *(memory.name for memory in self.memories)]
 
     @property
     def state_bits(self) -> int:

@@ -64,10 +64,7 @@ def problems(machine: MachineData, base: Circuit, check: Callable[[], None]) -> 
 def _starting_low(circuit: Circuit, signals: Collection[Node]) -> Circuit:
     """Bits that start high are stored inverted, as an iCE40 must, so that LUTs absorb that."""
     ports = {port.name for port in circuit.all_ports}
-    wires = [equation.signal.param for equation in circuit.equations]
-    wires += [register.signal.param for register in circuit.registers]
-    wires += [constant.signal.param for constant in circuit.constants]
-    names, registers, equations = Names([*ports, *wires]), [], []
+    names, registers, equations = Names(circuit.names), [], []
     for register in circuit.registers:
         signal = register.signal
         if register.init and signal in signals and signal.param not in ports:
