@@ -66,6 +66,12 @@ def ratios(
     return {name: a / b for name, a in ours.items() if a and (b := theirs.get(name))}
 
 
+def measured_ratios(
+    ours: Mapping[str, Measurement], theirs: Mapping[str, Measurement], figure: str = "fmax_mhz"
+) -> dict[str, float]:
+    return ratios(*({n: getattr(m, figure) for n, m in side.items()} for side in (ours, theirs)))
+
+
 def mean(by_machine: Mapping[str, float]) -> str:
     return f"{statistics.geometric_mean(by_machine.values()):.3f}" if by_machine else "-"
 

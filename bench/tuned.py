@@ -11,7 +11,6 @@ from pathlib import Path
 
 import fsmgen
 from fsmgen import _tune
-from fsmgen._api import Compiled
 from fsmgen._files import cache_folder
 from fsmgen._measure.cache import digest
 from fsmgen._measure.compare import subject_of
@@ -23,35 +22,27 @@ from .corpus import Entry
 BUDGET = 120
 
 
-def _file(path: Path) -> Path:
-    sources = sorted(Path(_tune.__file__).parent.rglob("*.py"))
-    base = fsmgen.compile(fsmgen.load(path), "auto" if path.suffix == ".py" else "one-hot")
-    key = digest(BUDGET, base.verilog(), [ast.dump(ast.parse(s.read_bytes())) for s in sources])
-    return cache_folder("tunings") / f"{path.stem}-{key[:16]}.json"
-
-
-def tuned_circuit(path: Path) -> Compiled:
+def _tuning_file(path: Path) -> Path:
     """Tuned for iCE40 on one thread, so that the result does not depend on the number of cores."""
-    design, file = fsmgen.load(path), _file(path)
+    design, sources = fsmgen.load(path), sorted(Path(_tune.__file__).parent.rglob("*.py"))
+    base = fsmgen.compile(design, "auto" if path.suffix == ".py" else "one-hot")
+    key = digest(BUDGET, base.verilog(), [ast.dump(ast.parse(s.read_bytes())) for s in sources])
+    file = cache_folder("tunings") / f"{path.stem}-{key[:16]}.json"
     if not file.exists():
         print(f"tuning {path.stem}", file=sys.stderr, flush=True)
         tuning = fsmgen.tune(design, budget=BUDGET, jobs=1)
         if tuning.interrupted:
             raise KeyboardInterrupt
         tuning.save(file)
-    return fsmgen.compile(design, tuned=file)
-
-
-def _fill_cache(path: Path) -> None:
-    tuned_circuit(path)
+    return file
 
 
 def tune_all(paths: Iterable[Path], jobs: int | None) -> None:
     """Fills the cache, with a machine on each core."""
     with ProcessPoolExecutor(jobs or cores(), get_context("spawn")) as pool:
-        list(pool.map(_fill_cache, paths))
+        list(pool.map(_tuning_file, paths))
 
 
 def tuned(entry: Entry, _target: str) -> Subject:
     """The same circuit on every target, which shows whether its gain is one chip's."""
-    return subject_of(tuned_circuit(entry.path))
+    return subject_of(fsmgen.compile(fsmgen.load(entry.path), tuned=_tuning_file(entry.path)))

@@ -13,7 +13,7 @@ from fsmgen._measure.sweep import Measurement, Subject
 
 from ..peers import amaranth_coding
 from ..report import Options, Report, Skip, computer, table
-from .emit import cost
+from .emit import FSMGEN, cost
 
 WIDTHS = (8, 16, 64)
 PRIORITY_TARGET = 3  # times the peer's Fmax, at the greatest width
@@ -113,7 +113,7 @@ def alone(options: Options) -> Report:
 
 def large(options: Options) -> Report:
     sizes = {"decoder": "outputs", "thermometer": "levels", "ring_counter": "states"}
-    emit = ["-c", "from fsmgen._cli import main; main()", "emit"]
+    emit = [*FSMGEN, "emit"]
     with tempfile.TemporaryDirectory() as folder:
         seconds = {
             name: cost(

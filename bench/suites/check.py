@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ..report import Options, Report, Skip, computer, table
-from .emit import cost, random_table
+from .emit import FSMGEN, cost, random_table
 
 STATES = 10_000
 TARGET_SECONDS = 10
@@ -34,7 +34,7 @@ for n, (state, following) in steps:
     state.goto(states[n // 2], when=count > n)
     state.goto(states[0], after=n + 2)
 """
-_CHECK = ["-c", "from fsmgen._cli import main; main()", "check"]
+_CHECK = [*FSMGEN, "check"]
 
 
 def run(options: Options) -> Report:

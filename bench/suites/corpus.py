@@ -15,11 +15,10 @@ from fsmgen._measure.targets import TARGETS
 from .. import behaviour, netlist_sim
 from ..contenders import CONTENDERS, PEERS, contender
 from ..corpus import Entry, read_corpus
-from ..report import Options, Report, mean, mean_and_worst, ratios, table
+from ..report import Options, Report, mean, mean_and_worst, measured_ratios, table
 from ..tuned import tune_all
 
-Row = dict[str, Measurement]  # by machine
-Results = dict[str, Row]  # by contender
+Results = dict[str, dict[str, Measurement]]  # by contender, then by machine
 
 # The least Fmax over amaranth's and over textbook's, and the most LUTs over amaranth's.
 GOALS = {
@@ -50,19 +49,18 @@ def run(options: Options) -> Report:
     return Report("\n\n".join([*parts, "MHz / LUTs / flip-flops:", details(results)]), failures)
 
 
-def _ratios(ours: Row, theirs: Row, figure: str = "fmax_mhz") -> dict[str, float]:
-    return ratios(*({n: getattr(m, figure) for n, m in side.items()} for side in (ours, theirs)))
-
-
 def missed_goals(results: Results) -> Iterator[str]:
     for who, (*least, most) in GOALS.items():
         for peer, goal in zip(("amaranth", "textbook"), least, strict=True):
-            if geometric_mean(_ratios(results[who], results[peer]).values()) < goal:
+            if geometric_mean(measured_ratios(results[who], results[peer]).values()) < goal:
                 yield f"{who} has under {goal} times the Fmax of {peer}"
-        if geometric_mean(_ratios(results[who], results["amaranth"], "luts").values()) > most:
+        if (
+            geometric_mean(measured_ratios(results[who], results["amaranth"], "luts").values())
+            > most
+        ):
             yield f"{who} has over {most} times the LUTs of amaranth"
     for peer in PEERS:
-        for name, ratio in _ratios(results["tune"], results[peer]).items():
+        for name, ratio in measured_ratios(results["tune"], results[peer]).items():
             if ratio < LEAST_TUNED:
                 yield f"tune has {ratio:.2f} times the Fmax of {peer} on {name}"
 
@@ -76,7 +74,7 @@ def _on_fresh_seeds(entries: dict[str, Entry], options: Options) -> str:
         {name: replace(m, seeds_mhz=m.seeds_mhz[seeds:]) for name, m in row.items()}
         for row in results.values()
     )
-    amaranth, textbook = (mean(_ratios(tuned, peer)) for peer in peers)
+    amaranth, textbook = (mean(measured_ratios(tuned, peer)) for peer in peers)
     return (
         f"`tune` chooses its winner on these same seeds, which flatters it. On seeds {seeds + 1} "
         f"to {2 * seeds} it has {amaranth} times the Fmax of amaranth and {textbook} times "
@@ -127,7 +125,7 @@ def summary(results: Results) -> str:
         }
 
     def compared(who: str, base: str, figure: str) -> dict[str, float]:
-        return _ratios(results[who], bases[base], figure)
+        return measured_ratios(results[who], bases[base], figure)
 
     headers = [f"Fmax / {base} (worst)" for base in bases]
     return table(

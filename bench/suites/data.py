@@ -16,7 +16,7 @@ from ..contenders import contender
 from ..corpus import Entry
 from ..peers import data
 from ..peers.data.design import Design, verilog
-from ..report import Options, Report, chosen, mean_and_worst, ratios, table
+from ..report import Options, Report, chosen, mean_and_worst, measured_ratios, table
 from ..tuned import tune_all
 
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
@@ -48,11 +48,10 @@ def run(options: Options) -> Report:
         failures += [f"{who} on {name}: {result.error}"] * bool(result.error)
         rivals = result, results[who].get(name, result)
         results[who][name] = max(rivals, key=lambda m: m.fmax_mhz or 0)
-    for name in names if options.is_full else ():
-        if (results["tune"][name].fmax_mhz or 0) < LEAST_TUNED * (
-            results[PEER][name].fmax_mhz or 0
-        ):
-            failures.append(f"tune has under {LEAST_TUNED} times the Fmax of {PEER} on {name}")
+    if options.is_full:
+        gains = measured_ratios(results["tune"], results[PEER])
+        slow = (name for name in names if gains.get(name, 0) < LEAST_TUNED)
+        failures += [f"tune has under {LEAST_TUNED} times the Fmax of {PEER} on {n}" for n in slow]
     return Report(_table(results, names), failures)
 
 
@@ -74,8 +73,7 @@ def _peer(build: Callable[[Design], None], count_down: bool, example: Path) -> t
 
 
 def _table(results: dict[str, dict[str, Measurement]], names: list[str]) -> str:
-    fmax = {who: {name: m.fmax_mhz for name, m in row.items()} for who, row in results.items()}
-    gains = {who: ratios(fmax[who], fmax[PEER]) for who in results if who != PEER}
+    gains = {who: measured_ratios(results[who], results[PEER]) for who in results if who != PEER}
 
     def cell(who: str, name: str) -> str:
         result, gain = results[who][name], gains.get(who, {}).get(name)

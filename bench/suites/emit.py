@@ -23,7 +23,7 @@ subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DE
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 """
-_FSMGEN = ["-c", "from fsmgen._cli import main; main()"]
+FSMGEN = ["-c", "from fsmgen._cli import main; main()"]
 _AMARANTH = """
 import sys
 from pathlib import Path
@@ -72,10 +72,10 @@ def run(options: Options) -> Report:
         )
         for file, states in ((tiny, 2), (small, STATES), (large, 10 * STATES)):
             Path(file).write_text(random_table(states))
-        cost([*_FSMGEN, "emit", tiny, "-o", out], 1, folder)
-        usage = cost([*_FSMGEN, "--help"], 5, folder)
-        ours = cost([*_FSMGEN, "emit", small, "-o", out], 5, folder)
-        grown = cost([*_FSMGEN, "emit", large, "-o", out], 3, folder)
+        cost([*FSMGEN, "emit", tiny, "-o", out], 1, folder)
+        usage = cost([*FSMGEN, "--help"], 5, folder)
+        ours = cost([*FSMGEN, "emit", small, "-o", out], 5, folder)
+        grown = cost([*FSMGEN, "emit", large, "-o", out], 3, folder)
         rows = [
             ("`fsmgen --help`", usage, None),
             (f"`fsmgen emit`, {STATES:,} states", ours, ours),

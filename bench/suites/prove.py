@@ -8,13 +8,13 @@ from fsmgen._compiler.encodings import ENCODINGS
 
 from ..corpus import read_corpus
 from ..report import Options, Report, Skip, computer, table
-from .emit import ROOT, cost
+from .emit import FSMGEN, ROOT, cost
 
 TABLES = ("s298", "tbk", "scf")
 EXAMPLES = ("sdram_sequencer", "uart_rx")
 TARGET_SECONDS = 30
 
-_PROVE = ["-c", "from fsmgen._cli import main; main()", "prove"]
+_PROVE = [*FSMGEN, "prove"]
 
 
 def run(options: Options) -> Report:
