@@ -1,17 +1,7 @@
 import pytest
 
 from fsmgen._measure import jobs
-
-
-@pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
-@pytest.fixture(autouse=True)
-def cache(shared_cache, monkeypatch):
-    """Tests share results with one another, but never with an earlier run."""
-    monkeypatch.setenv("FSMGEN_CACHE", str(shared_cache))
+from tests.caching import cache as cache
 
 
 @pytest.fixture
