@@ -17,7 +17,12 @@ ENCODINGS = [
     "auto",
 ]  # fmt: skip
 DESIGNS = sorted([*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.kiss2")])
-SHORT_WAITS = {"i2c_master": {"quarter": 3}, "sdram_sequencer": {"mhz": 10}}
+SHORT_WAITS = {
+    "character_lcd": {"mhz": 1},
+    "i2c_master": {"quarter": 3},
+    "sd_start": {"khz": 800, "patience": 10},
+    "sdram_sequencer": {"mhz": 10},
+}
 WHOLE = 1_000_000  # cycles: more than any tour here takes
 DIALECTS = [("verilog", "2005"), ("verilog", "2012"), ("systemverilog", "2012")]
 
@@ -114,7 +119,8 @@ def test_the_rig_notices_a_reset_that_waits_for_the_clock(language, tmp_path):
 
 @cache
 def toured(paths, encodings):
-    designs = [fsmgen.compile(fsmgen.load(path)).design for path in paths]
+    loaded = [fsmgen.load(path, **SHORT_WAITS.get(path.stem, {})) for path in paths]
+    designs = [fsmgen.compile(design).design for design in loaded]
     return [case(d, cycles=200, longest=WHOLE, encoding=e) for d in designs for e in encodings]
 
 
