@@ -6,6 +6,7 @@ thrown away with its solver after a number of questions. Answers are remembered.
 
 Most questions need no solver: every gate is also worked out for a few hundred sample values of the
 variables, one in each bit of an integer, and one of those often shows that the answer is yes.
+If none does, a guess often does.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from collections.abc import Sequence
 from random import Random
 
 from .graph import AND, XOR, Bits, Copy, Graph
+from .guess import can_guess
 from .sat import Solver
 
 _CONFLICTS = 3000  # for one question
@@ -47,9 +49,12 @@ class RollingSolver:
 
     def may_hold(self, *literals: int) -> bool:
         """False if these are proved never to hold together. A question too hard gives True."""
-        question = self._graph.all_of(literals)
+        question = 1
+        for literal in literals:
+            question = self._graph.both(question, literal)
         if question not in self._answers:
-            self._answers[question] = self._holds_in_a_sample(question) or self._solve(question)
+            is_easy = self._holds_in_a_sample(question) or can_guess(self._graph, question)
+            self._answers[question] = is_easy or self._solve(question)
         return self._answers[question]
 
     def _solve(self, question: int) -> bool:
