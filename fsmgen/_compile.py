@@ -18,7 +18,6 @@ from ._model.block import Block
 from ._model.circuit import Circuit, ResetKind
 from ._model.machine import MachineData
 from ._targets.targets import target_named
-from ._tuning_file import stored
 
 if TYPE_CHECKING:
     from amaranth.lib.wiring import Component
@@ -118,6 +117,8 @@ def compile(
     if (tuned := merged.get("tuned")) is not None:
         if isinstance(frozen, Block):
             raise InputError(f"{frozen.name} is a block with no states, so it cannot be tuned")
+        from ._tuning_file import stored  # slow to import, and seldom needed
+
         return Compiled(stored.load(tuned, frozen, options), frozen, options, os.fspath(tuned))
     if isinstance(frozen, Block):
         return Compiled(compile_block(frozen, options), frozen, options)

@@ -117,9 +117,10 @@ class Region(ABC):
 
     def among(self, leaves: Collection[int]) -> Node:
         """One bit, high in any of these leaves: for most of them, in none of the rest."""
-        if 2 * len(leaves) <= len(self.leaves):
-            return any_of(map(self.test, leaves))
-        return self._none_but(leaves)
+        if 2 * len(leaves) > len(self.leaves):
+            return self._none_but(leaves)
+        tests = [self.test(leaf) for leaf in leaves]
+        return tests[0] if len(tests) == 1 else any_of(tests)
 
     def _none_but(self, leaves: Collection[int]) -> Node:
         inside = set(leaves)
@@ -153,7 +154,9 @@ class Region(ABC):
                 inside = self._none_but([*leaves, *always])
             else:
                 inside = self.among(leaves)
-            terms.append(all_of([any_of([*outer, inside]), guard]))
+            if outer:
+                inside = any_of([*outer, inside])
+            terms.append(all_of([inside, guard]))
         return any_of(terms)
 
     @cached_property

@@ -125,6 +125,7 @@ class _Namer:
         self._wires: dict[Node, Node] = {}
         self._equations: list[Equation] = []
         self._state_bits: set[Node] = set()  # those of very wide registers
+        self._cubes: dict[tuple[Node, ...], Node] = {}  # the wire for the AND of some bits
         self._feeds = ""
 
     def circuit(self) -> Circuit:
@@ -190,13 +191,10 @@ class _Namer:
     def _rebuilt(self, node: Node) -> Node:
         """The node on its finished operands."""
         if node.op in BITWISE:
-            operands, link = list(reversed(node.args)), node.args[0]
-            while link in self._merged:
-                operands[-1:] = reversed(link.args)
-                link = link.args[0]
-            finished = [self._done[arg] for arg in reversed(operands)]
+            operands = self._whole_chain(node) if node.args[0] in self._merged else node.args
+            finished = [self._done[arg] for arg in operands]
             if self._state_bits and node.op == "and" and node.width == 1:
-                finished = self._with_named_cube(operands[::-1], finished)
+                finished = self._with_named_cube(operands, finished)
             if len(finished) <= GROUP:
                 return expr.with_args(node, tuple(finished))
             return grouped(node.op, finished, node)
@@ -209,16 +207,27 @@ class _Namer:
                 args = (self._wire(inner),) if is_cast(inner) else args  # its top bit is selected
         return expr.with_args(node, args)
 
-    def _with_named_cube(self, operands: list[Node], finished: list[Node]) -> list[Node]:
+    def _whole_chain(self, node: Node) -> Sequence[Node]:
+        """The operands of `(a | b) | c`, as those of `a | b | c`."""
+        backwards = [node]
+        while backwards[-1] is node or backwards[-1] in self._merged:
+            backwards += reversed(backwards.pop().args)
+        return backwards[::-1]
+
+    def _with_named_cube(self, operands: Sequence[Node], finished: list[Node]) -> list[Node]:
         """The operands of `state & a & ~b` in a very large machine, with one wire for `a & ~b`.
 
         Otherwise a change of `a` has a simulator work out thousands of terms again.
         """
         if operands[0] not in self._state_bits or len(operands) > GROUP:
             return finished
-        cube = finished[1] if len(finished) == 2 else expr.apply("and", *finished[1:])
-        is_literal = [bit.op in ("signal", "slice", "not") and bit.width == 1 for bit in operands]
-        return [finished[0], self._wire(cube)] if all(is_literal) else finished
+        cube = tuple(operands[1:])
+        if cube not in self._cubes:
+            if any(bit.op not in ("signal", "slice", "not") or bit.width > 1 for bit in cube):
+                return finished
+            value = finished[1] if len(cube) == 1 else expr.apply("and", *finished[1:])
+            self._cubes[cube] = self._wire(value)
+        return [finished[0], self._cubes[cube]]
 
     def _is_shared(self, old: Node, new: Node) -> bool:
         readers = self._readers[old]

@@ -114,15 +114,20 @@ class CircuitBuilder:
         stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(roots))]
         while stack:
             parent, waiting = stack[-1]
-            node = next((node for node in waiting if node not in seen), None)
-            if node is None:
-                stack.pop()
-                order += [parent] if parent else []
+            for node in waiting:
+                if node not in seen:
+                    seen.add(node)
+                    stack.append((node, iter(node.args or self._values_of(node))))
+                    break
             else:
-                seen.add(node)
-                values = [equation.value for equation in self.drivers.get(node, ())]
-                stack.append((node, iter(values or node.args)))
+                stack.pop()
+                if parent is not None:
+                    order.append(parent)
         return order
+
+    def _values_of(self, signal: Node) -> list[Node]:
+        """What drives a wire; nothing for any other signal."""
+        return [equation.value for equation in self.drivers.get(signal, ())]
 
     def finish(self, outline: Circuit) -> Circuit:
         """`outline` with this logic in it. Each equation comes after those that it reads."""
@@ -131,7 +136,7 @@ class CircuitBuilder:
         roots += self.other_readers()
         roots += [test for region in outline.regions for test in region.tests.values()]
         roots += [root for p in outline.properties for root in (p.trigger, p.condition)]
-        needed = set(self.cone(roots))
+        needed = set(self.cone(roots)) if self.optional else self.drivers
         wires = [signal for signal in self.drivers if signal in needed]
         wires.sort(key=self._sections.__getitem__)
         equations: list[Equation] = []
