@@ -7,7 +7,8 @@ anything else asks about is never equivalent to another, since the answer would 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 
 from .._logic.bit_tests import set_bits
 from .._logic.guards import Logic
@@ -53,7 +54,8 @@ def classes(reach: Reach) -> list[list[int]]:
     for leaf in _not_alone(outputs):
         outputs[leaf] = outputs[leaf], leaves[leaf].conditions()
     arcs = {leaf: leaves[leaf].arcs() for leaf in _not_alone(outputs)}
-    return equivalent_states(outputs, arcs, lambda guards: logic.identity(any_of(guards)))
+    united = cache(lambda *guards: logic.identity(any_of(guards)))
+    return equivalent_states(outputs, arcs, lambda guards: united(*guards))
 
 
 def _not_alone(outputs: dict[int, Hashable]) -> list[int]:
@@ -97,7 +99,7 @@ class _LeafBehaviour:
         state = self._state
         if self._machine.unordered:
             return self._ones_when_inputs_are(0), self._ones_when_inputs_are(-1)
-        during = self._assigns(assign for assign, _ in self._during)
+        during = self._assigns([assign for assign, _ in self._during])
         # Those on entry are worked out in the state before, so they are taken as they are.
         on_entry = tuple((a.target, a.start, a.value, a.when) for a in state.on_entry)
         is_timed = self._leaf in self._machine.timer_limits
@@ -145,7 +147,9 @@ class _LeafBehaviour:
         arcs.append(GuardedArc(self._leaf, staying, None if differs else _NO_EFFECT))
         return [arc for arc in arcs if not self._logic.implies(arc.guard, expr.FALSE)]
 
-    def _assigns(self, assigns: Iterable[Assign]) -> Hashable:
+    def _assigns(self, assigns: Sequence[Assign]) -> Hashable:
+        if not assigns:
+            return ()
         found = []
         for assign in sorted(assigns, key=lambda assign: assign.target):
             value, when = self._anonymous(assign.value), self._anonymous(assign.when)

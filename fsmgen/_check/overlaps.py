@@ -23,6 +23,7 @@ from .subject import signals_in
 
 _FEW = 4  # transitions, each of which is compared with every earlier one at once
 _MOST_RIVALS = 256  # how far back a transition is compared with others, one by one
+_A_WIRE, _A_TIMER = object(), object()
 
 
 def overlaps(reach: Reach) -> Iterator[Remark]:
@@ -48,6 +49,7 @@ class _OverlapSearch:
         self._reach = reach
         self._steps = reach.steps
         self._support = cache(lambda literal: frozenset(reach.graph.support([literal])))
+        self._names = cache(self._find_names)
         self._timer_bits = {bit for bits in reach.steps.timers.values() for bit in bits}
 
     def first_accident(self, exits: Exits, position: int, leaf: int) -> Remark | None:
@@ -84,12 +86,19 @@ class _OverlapSearch:
 
     def _plainly_unrelated(self, first: Node, later: Node) -> bool:
         """Whether two guards name no signal in common, and neither names a wire."""
-        first_names, later_names = signals_in([first]), signals_in([later])
+        first_names, later_names = self._names(first), self._names(later)
+        return not first_names & later_names and _A_WIRE not in first_names | later_names
+
+    def _find_names(self, guard: Node) -> set[object]:
+        """The signals that a guard names. All timers count as one, and so do all wires."""
         signals = self._reach.subject.machine.signals
-        if any(signals[name].kind == "wire" for name in (*first_names, *later_names)):
-            return False
-        both_timed = all(any(n.op == "after" for n in expr.postorder([g])) for g in (first, later))
-        return not both_timed and set(first_names).isdisjoint(later_names)
+        names: set[object] = set()
+        for node in expr.postorder([guard]):
+            if node.op == "after":
+                names.add(_A_TIMER)
+            elif node.op == "signal":
+                names.add(_A_WIRE if signals[node.name].kind == "wire" else node.name)
+        return names
 
     def _is_special_case(self, first: Exit, later: Exit) -> bool:
         """Whether `first` only picks some cases out of `later`, as `x < 10` does from `x < 20`.

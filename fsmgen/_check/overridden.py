@@ -78,11 +78,11 @@ class _OverrideSearch:
         for index in reach.steps.depths:
             self._note_assigns(index)
             parent = self._states[index].parent
-            counts = self._most_in_a_cycle(index)
-            twice = {name for name in counts if counts[name] > 1 or name in assigned[parent]}
+            targets, twice = self._targets(index)
+            twice |= targets & assigned[parent]
             self.contested[index] = twice if parent is None else twice | self.contested[parent]
             if self._states[index].children:
-                assigned[index] = assigned[parent].union(counts)
+                assigned[index] = assigned[parent] | targets
 
     def _note_assigns(self, index: int) -> None:
         state = self._states[index]
@@ -93,19 +93,26 @@ class _OverrideSearch:
         for assign in state.assigns():
             self.written.setdefault(id(assign), _Written(assign, index))
 
-    def _most_in_a_cycle(self, index: int) -> Counter[str]:
-        """How often one cycle can assign each signal, by this state and its transitions."""
+    def _targets(self, index: int) -> tuple[set[str], set[str]]:
+        """What a state and its transitions assign, and what they can assign twice in a cycle."""
         state = self._states[index]
-        counts = Counter[str]()
+        always = [assign.target for action in state.during for assign in action.assigns]
+        always += [assign.target for assign in state.on_exit]
+        cycles = [always]
         for transition in state.transitions:
             assigns = list(transition.do)
             for entered in self._reach.subject.machine.crossing(transition)[1]:
                 assigns += self._states[entered].on_entry
             if assigns:
-                counts |= Counter(assign.target for assign in assigns)
-        counts.update(assign.target for assign in state.on_exit)
-        counts.update(assign.target for action in state.during for assign in action.assigns)
-        return counts
+                cycles.append(always + [assign.target for assign in assigns])
+
+        once: set[str] = set()
+        twice: set[str] = set()
+        for names in cycles:
+            once.update(names)
+            if len(set(names)) < len(names):
+                twice.update(name for name, count in Counter(names).items() if count > 1)
+        return once, twice
 
     def examine(self, name: str, leaf: int, last_too: bool = False) -> None:
         """Notes which assignments to a signal have an effect in a leaf, and which lose there.

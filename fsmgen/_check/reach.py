@@ -168,7 +168,7 @@ class Reach:
                 waits.add(max(node.args[0].value, 1))
         leaving = self.graph.any_of(guards)
         for cycles in sorted(waits):
-            (by_then,) = self.steps.common(expr.after(state, expr.const(cycles)))
+            by_then = self.graph.at_most(self.steps.timers[state], cycles - 2) ^ 1
             if by_then in guards or not self.solver.may_hold(by_then, leaving ^ 1):
                 return cycles
         return None

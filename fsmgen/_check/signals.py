@@ -75,7 +75,9 @@ def idle_columns(subject: CheckedMachine) -> Iterator[Remark]:
     """The same two questions about a table, for each bit of its ports."""
     machine = subject.machine
     tested = 0  # a mask over all the input bits
-    for guard in {guard.node for guard in subject.guards()}:
+    guards = {row.when for state in machine.states for row in state.transitions}
+    guards |= {row.when for state in machine.states for row in state.during}
+    for guard in guards:
         tested |= guard.pattern[0] if guard.op == "match" else 0
     for position, bit in enumerate(reversed(machine.input_bits)):
         if not tested >> position & 1:

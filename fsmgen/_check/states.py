@@ -12,6 +12,8 @@ from .reach import Reach
 def unreachable(reach: Reach) -> Iterator[Remark]:
     """Of the states that are not reached, the outermost, and of a run of steps the first."""
     subject = reach.subject
+    if len(reach.leaves_under) == len(reach.steps.depths):
+        return
     sources: dict[int, set[int]] = defaultdict(set)  # of the transitions to or into each state
     for source in reach.steps.depths:
         for target in {t.target for t in subject.states[source].transitions} - {source}:

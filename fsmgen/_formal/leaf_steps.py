@@ -93,13 +93,16 @@ class _LazyStep(SymbolicStep):
 
     def __init__(self, steps: LeafSteps, frame: Frame) -> None:
         self._steps = steps
+        self._holds: dict[Node, int] = {}
         super().__init__(steps.graph, steps.machine, frame)
 
     def _settle(self) -> None:
         pass
 
     def holds(self, node: Node) -> int:
-        return self.graph.any_of(self.bits(node))
+        if node not in self._holds:
+            self._holds[node] = self.graph.any_of(self.bits(node))
+        return self._holds[node]
 
     def bits(self, node: Node, width: int | None = None) -> Bits:
         known = self._translator.known
@@ -116,7 +119,7 @@ class _LazyStep(SymbolicStep):
                 default = self.machine.signals[top.name].default
                 known[top] = self._after_assigns(top.name, constant(default, top.width))
             else:
-                self._translator.bits(top)
+                self._translator.add(top)
         return self._translator.bits(node, width)
 
     def _shared(self, node: Node) -> Bits | None:

@@ -244,7 +244,7 @@ def _row(table: Kiss2, words: list[str], line: int) -> None:
                 f"{_COLUMNS[word]}s {cube[:60]!r} have width {len(cube)}, but {word} says {count}",
                 line,
             )
-    source, target = (None if name in _ANY_STATE else name for name in fields[1:3])
+    source, target = [None if name in _ANY_STATE else name for name in fields[1:3]]
     for name in (source, target):
         if name is not None:
             table.states.setdefault(name, line)

@@ -6,6 +6,7 @@ Amaranth is slow to import, so it is imported only for an object that may be one
 from __future__ import annotations
 
 import enum
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,6 +28,8 @@ class Shape(NamedTuple):
 
 def is_amaranths(value: object) -> bool:
     """Whether the class of `value` is Amaranth's, or derives from one that is."""
+    if "amaranth" not in sys.modules:
+        return False
     return any(base.__module__.partition(".")[0] == "amaranth" for base in type(value).__mro__)
 
 

@@ -7,7 +7,6 @@ don't-care. Rows that overlap must agree, so their order means nothing.
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import replace
 
@@ -46,7 +45,7 @@ def machine_from_table(table: Kiss2, name: str) -> MachineData:
     for state, (bits, line) in table.codes.items():
         if state in index:
             codes[index[state]] = Code(bits, Location(table.file, line))
-    statements = [json.dumps([r.inputs, r.source, r.target, r.outputs]) for r in table.rows]
+    statements = [(row.inputs, row.source, row.target, row.outputs) for row in table.rows]
     return MachineData(
         name=name,
         where=Location(table.file),

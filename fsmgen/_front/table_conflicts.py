@@ -8,6 +8,7 @@ group is small, or when all its rows agree. Only the pairs within a group are co
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .._errors import InputError
@@ -19,6 +20,7 @@ _SMALL_GROUP = 8
 _COLUMNS_TRIED = 64
 
 
+@lru_cache(maxsize=4096)
 def cube(text: str) -> tuple[int, int]:
     """For text such as `1-0`, a mask of the columns that it gives, and their bits."""
     return int("0" + text.translate(_MASK), 2), int("0" + text.translate(_BITS), 2)
@@ -42,7 +44,7 @@ def check_conflicts(table: Kiss2) -> None:
         by_state.setdefault(row.source, []).append(_Entry(*cube(row.inputs), row))
     for state, own in by_state.items():
         entries = own if state is None else own + by_state[None]
-        for group in _groups(entries):
+        for group in _groups(entries) if len(entries) > _SMALL_GROUP else [entries]:
             _check_pairs(table, state, group)
 
 

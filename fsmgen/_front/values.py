@@ -51,6 +51,8 @@ def cast(value: object) -> Value:
     """`value` as an expression, or an error that says what was probably meant."""
     if isinstance(value, Value):
         return value
+    if type(value) is int and value.bit_length() < MAX_WIDTH:  # most constants, so they go first
+        return Value(expr.const(value))
     if isinstance(value, Assignment):
         refuse(f"{value!r} is not an expression; to compare, write == in place of .eq()")
     if constant := shapes.amaranth_constant(value):

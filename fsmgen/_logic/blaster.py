@@ -29,12 +29,16 @@ class Translator:
         known = self.known
         if root not in known:
             for node in postorder([root], known):
-                operands = [known[operand] for operand in node.args]
-                if node.op in _OPERATORS:
-                    known[node] = _operate(self.graph, node, operands)
-                else:
-                    known[node] = self._read(node, operands)
+                self.add(node)
         return known[root] if width is None else fit(known[root], width, root.signed)
+
+    def add(self, node: Node) -> None:
+        """Translates a node whose operands are known."""
+        operands = [self.known[operand] for operand in node.args]
+        if node.op in _OPERATORS:
+            self.known[node] = _operate(self.graph, node, operands)
+        else:
+            self.known[node] = self._read(node, operands)
 
     def holds(self, node: Node) -> int:
         """Whether the value of `node` is other than 0."""

@@ -102,7 +102,7 @@ class Graph:
         return _tree(self.both, list(literals) or [1])
 
     def any_of(self, literals: Iterable[int]) -> int:
-        return self.all_of(literal ^ 1 for literal in literals) ^ 1
+        return _tree(self.either, list(literals) or [0])
 
     def parity(self, literals: Iterable[int]) -> int:
         return _tree(self.xor, list(literals) or [0])
@@ -144,10 +144,10 @@ class Graph:
 
 def _tree(join: Callable[[int, int], int], level: Bits) -> int:
     """Literals joined in pairs, and the pairs in pairs, until one is left."""
-    while len(level) > 1:
+    while len(level) > 2:
         left_over = level[len(level) & ~1 :]
         level = [*map(join, level[::2], level[1::2]), *left_over]
-    return level[0]
+    return join(level[0], level[1]) if len(level) == 2 else level[0]
 
 
 class Copy:

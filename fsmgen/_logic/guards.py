@@ -40,6 +40,7 @@ class Logic:
         self._order = list(order)[: _MAX_VARIABLES // 2]
         self._minimised: dict[tuple[Node, Node, bool], Node] = {}
         self._exclusive: dict[tuple[Node, ...], list[Node]] = {}
+        self._implied: dict[tuple[Node, Node], bool] = {}
         self._sizes: dict[Node, int] = {}
         self._generation = 0
         self._start()
@@ -113,8 +114,10 @@ class Logic:
 
     def implies(self, a: Node, b: Node) -> bool:
         """Whether `b` is known to hold wherever `a` does."""
-        self._make_room()
-        return not self._overlap(a, invert(b))
+        if (a, b) not in self._implied:
+            self._make_room()
+            self._implied[a, b] = not self._overlap(a, invert(b))
+        return self._implied[a, b]
 
     def identity(self, guard: Node) -> Hashable:
         """A value to compare: equal only for equal conditions, and nearly always for those."""

@@ -82,7 +82,8 @@ class Words(Graph):
         return self.subtract([0] * len(a), a)
 
     def equal(self, a: Bits, b: Bits) -> int:
-        return self.all_of(self.xor(x, y) ^ 1 for x, y in zip(a, b, strict=True))
+        differences = [x ^ y if y < 2 else self.xor(x, y) for x, y in zip(a, b, strict=True)]
+        return self.all_of(inverted(differences))
 
     def less(self, a: Bits, b: Bits, signed: bool = False) -> int:
         """Whether `a < b`."""
@@ -102,7 +103,13 @@ class Words(Graph):
         """Whether the unsigned `a` is no more than an integer of any size."""
         if bound < 0 or bound >> len(a):
             return int(bound >= 0)
-        return self.less(constant(bound, len(a)), a) ^ 1
+        result = 1
+        for position, bit in enumerate(a):
+            if bound >> position & 1:
+                result = self.both(bit, result ^ 1) ^ 1
+            else:
+                result = self.both(bit ^ 1, result)
+        return result
 
     def among(self, a: Bits, values: Values, signed: bool = False) -> int:
         """Whether `a` is one of some values that fit it."""

@@ -129,7 +129,7 @@ class MachineData:
     unordered: bool = False
     # Lines that fix the behaviour, in no order, if the front end has such. A tuning file is tied
     # to these, so it outlasts a rearranged source.
-    statements: frozenset[str] = frozenset()
+    statements: frozenset[tuple[str | None, ...]] = frozenset()
     memories: tuple[Memory, ...] = ()
     parts: tuple[Part, ...] = ()
     properties: tuple[Property, ...] = ()
@@ -201,6 +201,9 @@ class MachineData:
 
         It also leaves whichever states are active below its source.
         """
+        arrival = self.states[transition.target]
+        if self.states[transition.source].parent == arrival.parent and not arrival.children:
+            return [transition.source], [transition.target]  # as usual, to a leaf beside it
         source, target = self.path(transition.source), self.path(transition.target)
         shared = 1  # how many states strictly contain both ends; the root always counts
         while shared < min(len(source), len(target)) - 1 and source[shared] == target[shared]:

@@ -47,7 +47,7 @@ class LeafPlan:
         self.targets = list({**self.during_of, **self.moves_needed})
 
     def _move(self, machine: MachineData, transition: Transition) -> Move:
-        above_source = machine.path(transition.source)[:-1]
+        above_source = self.path[: self.path.index(transition.source)]
         destination = machine.path(transition.target)
         kept = max(1, len(set(above_source) & set(destination[:-1])))  # the root is never left
         while children := machine.states[destination[-1]].children:

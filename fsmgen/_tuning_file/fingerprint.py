@@ -29,7 +29,7 @@ def fingerprint(machine: MachineData) -> str:
     ]
     states = [[state.name if i else "", state.parent] for i, state in enumerate(machine.states)]
     if machine.statements:
-        return digest([signals, states, sorted(machine.statements)])
+        return digest([signals, states, sorted(map(json.dumps, machine.statements))])
     table = NodeTable()
     behaviour = [_behaviour(state, table) for state in machine.states]
     return digest([signals, states, behaviour, table.rows, *_since_version_2(machine, table)])
