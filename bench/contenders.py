@@ -31,8 +31,8 @@ def _amaranth(entry: Entry, _target: str) -> Subject:
 
 
 def encoded(encoding: str) -> Contender:
-    def build(entry: Entry, _target: str) -> Subject:
-        return subject_of(fsmgen.compile(fsmgen.load(entry.path), encoding=encoding))
+    def build(entry: Entry, target: str) -> Subject:
+        return subject_of(fsmgen.compile(fsmgen.load(entry.path), encoding, target=target))
 
     return build
 

@@ -35,6 +35,7 @@ class CircuitBuilder:
         self.memories: list[Memory] = []
         self.parts: list[Part] = []
         self.optional: set[Node] = set()  # wires that are left out if nothing reads them
+        self.kept: list[Node] = []  # wires that synthesis must not look through
         self._sections: dict[Node, Section] = {}
 
     def signal(self, wish: str, width: int = 1) -> Node:
@@ -150,6 +151,7 @@ class CircuitBuilder:
             invariants=tuple(self.invariants),
             memories=tuple(self.memories),
             parts=tuple(self.parts),
+            kept_wires=tuple(wire for wire in self.kept if wire in needed),
         )
 
 

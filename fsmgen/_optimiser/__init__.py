@@ -6,5 +6,5 @@
 | `thorough` | `tune` | the LUTs of what `quick` gave | a netlist |
 
 Both take any circuit, control and data, from any front end. `scope` says what they must leave
-alone, and `depth` is their guess at how late a signal is.
+alone, and `depth` is their guess at how late a signal is. `packing` cuts a condition into LUTs.
 """

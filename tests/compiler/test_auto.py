@@ -79,7 +79,7 @@ def test_random_machines_are_proved():
 @pytest.mark.parametrize("technique", sorted(TECHNIQUES.keys() - {"memories", "carries"}))
 def test_each_technique_can_be_left_out_and_changes_something(technique):
     """No example needs the other two, which `test_quick.py` has."""
-    designs = [*EXAMPLES.glob("*.py"), *corpus("bbara", "lion", "tbk")]
+    designs = [*EXAMPLES.glob("*.py"), *corpus("bbara", "dk15", "lion", "tbk")]
     for path in sorted(designs):
         design = (usual := fsmgen.compile(fsmgen.load(path), "auto")).design
         circuit = compile_machine(design, Options("auto", without=frozenset([technique])))

@@ -10,7 +10,9 @@ from ..._model import expr
 from ..._model.boolean import any_of, implies
 from ..._model.expr import TRUE, Node
 from ..._model.machine import Signal
+from ..._optimiser.packing import Packer
 from ..._optimiser.quick import speed_up
+from ..._optimiser.quick.levels import keep_levels
 from ..._optimiser.scope import Scope
 from ..behaviour import When
 from ..compiler import Compiler
@@ -37,7 +39,19 @@ class AutoCompiler(Compiler):
         return technique not in self.options.without
 
     def region(self, request: RegionRequest) -> Region:
-        return choose_region(request, self._observed)
+        return choose_region(request, self._observed, self._packer)
+
+    @cached_property
+    def _packer(self) -> Packer | None:
+        """One for a machine that is only states, inputs and outputs, if it is for an iCE40."""
+        machine, options = self.machine, self.options
+        if options.target != "ice40" or options.safe or not self._uses("levels"):
+            return None
+        has_data = machine.registers or machine.memories or self.behaviour.waits
+        has_wires = not all(signal.port for signal in machine.signals.values())
+        if has_data or has_wires or machine.parts or machine.origin or self.registered:
+            return None
+        return Packer()
 
     @cached_property
     def _observed(self) -> Observed:
@@ -111,12 +125,14 @@ class AutoCompiler(Compiler):
         builder.invariants.append(implies(any_of(map(expr.active, sorted(live))), agrees))
 
     def optimise(self) -> None:
-        if self.machine.unordered:
-            return
-        exclusive = as_multiplexers(self.builder)
         options = self.options
-        without = options.without | ({"pruning"} if options.safe else set())  # codes may be illegal
-        speed_up(self.builder, self.circuit(), exclusive, options.target, without)
+        if not self.machine.unordered:
+            exclusive = as_multiplexers(self.builder)
+            unsound = {"pruning"} if options.safe else set()  # codes may be illegal
+            without = options.without | unsound
+            speed_up(self.builder, self.circuit(), exclusive, options.target, without)
+        if self._packer:
+            keep_levels(self.builder, self.circuit(), self._packer)
 
     def inexact(self) -> set[Node]:
         found = {r.node for r in self.machine.registers if self._live(r) is not None}

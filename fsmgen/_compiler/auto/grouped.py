@@ -42,7 +42,7 @@ class Grouped(Region):
         self._reduced, self._terms, self._search = reduced, terms, search
         self._flip_flops = search.flip_flops
         ordered = sorted(sets, key=lambda c: (c.bit_count() > 1, set_bits(c))) or [1]
-        counts = {classes: self._flip_flops.parts.get(classes, 1) for classes in ordered}
+        counts = {classes: self._flip_flops.count(classes) for classes in ordered}
         self.signal = builder.signal(self.register_name, sum(counts.values()))
         self._names: list[str] = []
         self._values: dict[int, Node] = {}
@@ -71,7 +71,7 @@ class Grouped(Region):
 
     def notes(self) -> list[str]:
         notes = reduction_notes(self, self._reduced)
-        if any(self._flip_flops.parts.get(classes, 1) > 1 for classes in self._values):
+        if any(self._flip_flops.count(classes) > 1 for classes in self._values):
             notes.append(
                 "Of a flip-flop in parts, any one or more may be high; the table shows the first."
             )
@@ -87,15 +87,7 @@ class Grouped(Region):
 
     def _logic(self, share: Sum) -> Node:
         """A sum as gates over the flip-flops."""
-        products = []
-        for term in share.terms:
-            cover = self._flip_flops.cover(term)
-            inside = any_of(
-                invert(self._values[c]) if inverted else self._values[c]
-                for c, inverted in cover.reads
-            )
-            products.append(all_of([invert(inside) if cover.inverted else inside, term.guard]))
-        return invert(any_of(products)) if share.inverted else any_of(products)
+        return self._flip_flops.gates(share, self._values.__getitem__)
 
     def _function(self, function: Function) -> Node:
         return self._logic(self._flip_flops.shares(self._terms.sums(function))[0][1])
@@ -111,7 +103,7 @@ class Grouped(Region):
 
     def next_bits(self) -> Iterator[tuple[Node, str]]:
         for classes in self._values:
-            leaves, count = self._reduced.leaves_of(classes), self._flip_flops.parts.get(classes, 1)
+            leaves, count = self._reduced.leaves_of(classes), self._flip_flops.count(classes)
             comment = f"high in {self.listed(leaves, len(leaves))}"
             for n, (_, share) in enumerate(
                 self._flip_flops.shares(self._search.sums(classes), count)

@@ -1,18 +1,16 @@
 """Chooses the flip-flops, each of which stands for a set of classes.
 
-A function's *load* estimates the leaves of its tree of LUTs: a flip-flop for each set that it
-reads, and the weights of its guards. The search lowers the heaviest loads with two moves: give a
-set that a heavy function reads its own flip-flop, or split a heavy flip-flop into parts whose OR
-is its value, which moves the last gate of its logic into the next cycle.
+The search lowers the heaviest loads (see `flip_flops`) with two moves: give a set that a heavy
+function reads its own flip-flop, or split a heavy flip-flop into parts whose OR is its value, which
+moves the last gate of its logic into the next cycle.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from ..._logic.bit_tests import set_bits
+from .flip_flops import FlipFlops
 from .reduce import Function, Reduced
 from .terms import Sum, Term, Terms
 
@@ -30,89 +28,8 @@ _ONE_LUT, _TWO_LUTS = 4, 10  # the loads that fit one and two LUTs in a row
 Live = dict[int, list[tuple[int, Sum]]]
 """For each function, its shares with their loads."""
 
-
-class Cover(NamedTuple):
-    """A set as an OR of flip-flops, each given as its own set and whether it is read inverted."""
-
-    load: int
-    reads: tuple[tuple[int, bool], ...]
-    inverted: bool
-
-
-class _Group(NamedTuple):
-    """One way to read the flip-flops of a set of several classes."""
-
-    high_in: int
-    classes: int
-    inverted: bool
-    parts: int
-
-
-class FlipFlops:
-    """One choice of flip-flops, and what each set of classes then costs to read.
-
-    `parts[classes]` flip-flops stand for that set. A single class has one unless it is listed.
-    """
-
-    def __init__(self, everything: int, parts: dict[int, int]) -> None:
-        self.everything = everything
-        self.parts = parts
-        self.work = 0
-        self._groups: list[_Group] = []
-        self._split: list[tuple[int, int]] = []  # single classes, each with its extra flip-flops
-        for classes, count in parts.items():
-            if classes.bit_count() > 1:
-                self._groups.append(_Group(classes, classes, False, count))
-                self._groups.append(_Group(everything & ~classes, classes, True, count))
-            else:
-                self._split.append((classes, count - 1))
-        self._covers: dict[tuple[int, int], Cover] = {}
-
-    def _singly(self, classes: int) -> int:
-        """The load of reading each class from its own flip-flops."""
-        return classes.bit_count() + sum(extra for c, extra in self._split if c & classes)
-
-    def _union(self, lower: int, upper: int) -> tuple[int, list[tuple[int, bool]], int]:
-        """The load, the groups read, and the classes left to their own flip-flops."""
-        load, reads = 0, []
-        usable = [group for group in self._groups if not group.high_in & ~upper]
-        self.work += 1 + len(self._groups) // 8 + len(usable)
-        while usable:
-            gains = [self._singly(group.high_in & lower) - group.parts for group in usable]
-            if (best := max(gains)) <= 0:
-                break
-            chosen = usable[gains.index(best)]
-            load += chosen.parts
-            lower &= ~chosen.high_in
-            reads.append((chosen.classes, chosen.inverted))
-        return load + self._singly(lower), reads, lower
-
-    def cover(self, term: Term) -> Cover:
-        """The lighter way to tell a term's classes: as they are, or as none of the others."""
-        if (key := (term.lower, term.upper)) not in self._covers:
-            direct = self._union(term.lower, term.upper)
-            opposite = self._union(self.everything & ~term.upper, self.everything & ~term.lower)
-            inverted = opposite[0] < direct[0]
-            load, reads, rest = opposite if inverted else direct
-            singles = [(1 << c, False) for c in set_bits(rest)]
-            self._covers[key] = Cover(load, (*reads, *singles), inverted)
-        return self._covers[key]
-
-    def load(self, term: Term) -> int:
-        return self.cover(term).load + term.weight
-
-    def shares(self, sums: Sequence[Sum], count: int = 1) -> list[tuple[int, Sum]]:
-        """The lighter way to write a function, dealt out to `count` flip-flops, with the loads."""
-        if count == 1:
-            ways = [(sum(map(self.load, way.terms)), way) for way in sums]
-            return [min(ways, key=lambda way: way[0])]
-        loads = [0] * count
-        terms: list[list[Term]] = [[] for _ in range(count)]
-        for term in sorted(sums[0].terms, key=self.load, reverse=True):
-            lightest = loads.index(min(loads))
-            loads[lightest] += self.load(term)
-            terms[lightest].append(term)
-        return [(load, Sum(tuple(share))) for load, share in zip(loads, terms, strict=True)]
+Move = tuple[int, int]
+"""A set of classes, and how many flip-flops it is to have."""
 
 
 class FlipFlopSearch:
@@ -140,16 +57,20 @@ class FlipFlopSearch:
             self._sums[key] = self._terms.sums(function)
         return self._sums[key]
 
+    def most_parts(self, classes: int) -> int:
+        """Into how many parts a set's flip-flop can be split: one for each term."""
+        return len(self.sums(classes)[0].terms)
+
     def live(self, flip_flops: FlipFlops) -> Live:
         """The shares of the observed functions, and of every flip-flop that they depend on."""
         found: Live = {}
         pending, seen = list(self._observed), set()
         for key in pending:
-            found[key] = flip_flops.shares(self.sums(key), flip_flops.parts.get(key, 1))
+            found[key] = flip_flops.shares(self.sums(key), flip_flops.count(key))
             if key < 0:
                 found[key] = [(load * self._onward, share) for load, share in found[key]]
-            for term in (term for _, share in found[key] for term in share.terms):
-                for classes, _ in flip_flops.cover(term).reads:
+            for _, share in found[key]:
+                for classes in flip_flops.read_by(share):
                     if classes not in seen:
                         seen.add(classes)
                         pending.append(classes)
@@ -178,7 +99,7 @@ class FlipFlopSearch:
         while self._work < _MOST_WORK:
             tried = sorted(
                 (self._try(key, count, floor)[0], key, count)
-                for key, count in self._moves(live, without)
+                for key, count in self.moves(self.flip_flops, live, without)
             )
             before = cost
             for alone, key, count in tried:
@@ -198,27 +119,26 @@ class FlipFlopSearch:
         self._work += flip_flops.work
         return _cost(live, floor), flip_flops, live
 
-    def _moves(self, live: Live, without: Container[str]) -> Iterator[tuple[int, int]]:
-        """Sets, each with a number of flip-flops, that might lighten the heaviest functions."""
-        flip_flops = self.flip_flops
+    def moves(self, flip_flops: FlipFlops, live: Live, without: Container[str]) -> Iterator[Move]:
+        """The moves that might lighten the heaviest of these functions."""
         heavy = sorted(live, key=lambda key: -max(load for load, _ in live[key]))[:_HEAVY]
         wanted: Counter[int] = Counter()
         for key in heavy:
-            count = flip_flops.parts.get(key, 1)
+            count = flip_flops.count(key)
             if "splits" not in without and key > 0:
-                most = len(self.sums(key)[0].terms)
+                most = self.most_parts(key)
                 yield from ((key, more) for more in (count + 1, count + 2) if more <= most)
             for load, share in live[key]:
                 for term in share.terms:
-                    for classes, saved in self._groups(term):
+                    for classes, saved in self._groups(flip_flops, term):
                         wanted[classes] += saved * load**2
         if "groups" not in without:
             fresh = [c for c, _ in wanted.most_common() if c not in flip_flops.parts]
             yield from ((classes, 1) for classes in fresh[: 4 * _HEAVY])
 
-    def _groups(self, term: Term) -> Iterator[tuple[int, int]]:
+    def _groups(self, flip_flops: FlipFlops, term: Term) -> Iterator[tuple[int, int]]:
         """Sets that would lighten a term, each with the load that it would save."""
-        cover, everything = self.flip_flops.cover(term), self._reduced.everything
+        cover, everything = flip_flops.cover(term), self._reduced.everything
         if len(cover.reads) > 1:
             sets = [everything & ~c if inverted else c for c, inverted in cover.reads]
             whole = 0

@@ -11,11 +11,11 @@ from ..._model import expr
 from ..._model.boolean import any_of, invert
 from ..._model.expr import FALSE, TRUE, Node
 from ..._model.operators import COMPARISONS
+from ..._optimiser.depth import LUT_INPUTS
 from ..behaviour import Behaviour
 from .reduce import Function
 
 _MOST_COMPARED = 48  # guards in one sum; relating them takes the square of this
-_LUT_INPUTS = 4
 _TESTS = (*COMPARISONS, "any", "all", "match")
 _WIRING = ("signal", "const", "slice", "cat", "resize")
 _FEWEST_BITS = 3
@@ -67,9 +67,9 @@ class Terms:
     def weight(self, guard: Node) -> int:
         """The leaves of a tree of LUTs that is as deep as this guard."""
         bits, literals = self._shape(guard)
-        if len(bits) <= _LUT_INPUTS:
+        if len(bits) <= LUT_INPUTS:
             return len(bits)
-        return min(literals, 9 << (len(bits) - _LUT_INPUTS - 1))
+        return min(literals, 9 << (len(bits) - LUT_INPUTS - 1))
 
     def _shape(self, guard: Node) -> tuple[frozenset[Node], int]:
         """The bits that a guard reads, and how often it reads one."""

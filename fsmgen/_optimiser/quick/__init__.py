@@ -7,6 +7,8 @@
 5. `arithmetic` takes sums and compares off the carry chain.
 6. `memories` does for a tiny memory what `selection` does for a register.
 
+For a machine with no data, `levels` then cuts the heavy equations into LUTs.
+
 No tool is run, and the result is the same on every computer.
 """
 
