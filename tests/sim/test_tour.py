@@ -94,7 +94,7 @@ def test_a_counter_written_as_a_register_is_not_searched_value_by_value():
     assert "needs 12,000,002 cycles" in missed(counting(12_000_000), tour_limit=10_000)[1]
 
 
-@pytest.mark.parametrize("end", [200, pytest.param(5000, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("end", [200, 5000])
 def test_a_counter_beside_a_register_with_countless_values(end):
     m = Machine("m")
     tick, data = m.input("tick"), m.input("data", 16)

@@ -13,6 +13,7 @@ from random import Random
 from typing import NamedTuple
 
 from ..._model.interpreter import Snapshot
+from .counts import LongCounts
 from .footholds import FootholdKind, Footholds
 from .graph import Goal, Happening, SnapshotGraph, Way
 from .search import SnapshotSearch
@@ -64,6 +65,7 @@ class Explorer:
         self._ways_looked_at = 0
         self._wanderer = Wanderer(graph, self.tree, random)
         self._ways_noted = 0
+        self._counts = LongCounts(graph)
 
     def want(self, goals: Iterable[Goal]) -> None:
         """Makes these the goals to look for."""
@@ -125,6 +127,15 @@ class Explorer:
         for _ in range(_RUNS_ON):
             if self._learn(self._wanderer.run_to(self.wanted, start)):
                 return
+
+    def count_out(self, patience: float) -> None:
+        """Runs the long counts that begin with a known way, and that cannot be leapt over."""
+        most = self._effort.spent + patience
+        for way in list(self.ways):
+            if not self.wanted or self._effort.spent >= most:
+                return
+            if self._learn(self._counts.run(way, most - self._effort.spent)):
+                self._press_on()
 
     def wander(self, patience: float) -> None:
         """Makes long random runs."""

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Set
+from collections.abc import Collection, Hashable, Set
 from itertools import compress
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from ..._formal.leap import Leaper
+from ..._formal.leap import Leap, Leaper
 from ..._model.expr import wrap
 from ..._model.interpreter import Cycle, Interpreter, Snapshot
 from ..._model.machine import MachineData
+from ..._model.plan import LeafPlan
 from ..coverage import EventFinder
 from ..dependence import conditions_in
 from ..properties import keeps_promises
@@ -138,13 +139,21 @@ class SnapshotGraph:
         is_long = any(register.width in _COUNTER_BITS for register in moving)
         return is_long and max(map(abs, way.strides)) <= _LONGEST_STRIDE
 
-    def _whole_run(self, way: Way) -> Way | None:
+    def plans(self, leaves: tuple[int, ...]) -> list[LeafPlan]:
+        """What can happen in these leaves."""
+        return [self._interpreter.plan(leaf) for leaf in leaves]
+
+    def wait_from(self, way: Way, ignored: Collection[str] = ()) -> Leap:
+        """The wait of which a way is the first cycle. `ignored` registers may do anything."""
         for _ in range(_A_LEAP):
             self.effort.interpreted()
         leaves = way.source.leaves
-        watched = conditions_in(map(self._interpreter.plan, leaves))
+        watched = conditions_in(self.plans(leaves))
         watched += [fact for fact in self.choices.facts(leaves) if fact.width == 1]
-        leap = self._leaper.leap(way.source, way.inputs, watched)
+        return self._leaper.leap(way.source, way.inputs, watched, ignored)
+
+    def _whole_run(self, way: Way) -> Way | None:
+        leap = self.wait_from(way)
         if leap.cycles is None or leap.cycles < 2:
             return None
         return way._replace(cycles=leap.cycles, target=leap.later(leap.cycles))

@@ -68,6 +68,7 @@ class Survey:
         """Goes round the methods for as long as the solver brings anything."""
         explorer = self._explorer
         while explorer.wanted:
+            explorer.count_out(_LONG_WANDER * self._scale(distant))
             explorer.wander(_LONG_WANDER * self._scale(distant))
             explorer.search(_LONG_SEARCH * self._scale(distant))
             left = len(explorer.wanted)
