@@ -5,13 +5,33 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
+import fsmgen
 from fsmgen._cli import main
 from tests.random_machines import random_machine, random_table
 
-__all__ = ["EXAMPLES", "ROOT", "corpus", "random_machine", "random_table", "run_cli"]
+__all__ = [
+    "EXAMPLES",
+    "ROOT",
+    "corpus",
+    "random_machine",
+    "random_table",
+    "run_cli",
+    "with_short_waits",
+]
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+_SHORT_WAITS = {
+    "character_lcd": {"mhz": 1},
+    "i2c_master": {"quarter": 3},
+    "sd_start": {"khz": 800, "patience": 10},
+    "sdram_sequencer": {"mhz": 10},
+}
+
+
+def with_short_waits(path):
+    """A design, with parameters that keep its whole tour short if it is a slow example."""
+    return fsmgen.load(path, **_SHORT_WAITS.get(path.stem, {}))
 
 
 def corpus(*names):

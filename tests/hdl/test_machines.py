@@ -8,7 +8,7 @@ import pytest
 import fsmgen
 from fsmgen._hdl import emit
 from tests.hdl.rig import LANGUAGES, case, disagreements, lint, unknowns
-from tests.support import EXAMPLES, corpus, random_machine, random_table
+from tests.support import EXAMPLES, corpus, random_machine, random_table, with_short_waits
 
 pytestmark = pytest.mark.filterwarnings("ignore:some bits of")
 
@@ -17,12 +17,6 @@ ENCODINGS = [
     "auto",
 ]  # fmt: skip
 DESIGNS = sorted([*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.kiss2")])
-SHORT_WAITS = {
-    "character_lcd": {"mhz": 1},
-    "i2c_master": {"quarter": 3},
-    "sd_start": {"khz": 800, "patience": 10},
-    "sdram_sequencer": {"mhz": 10},
-}
 WHOLE = 1_000_000  # cycles: more than any tour here takes
 DIALECTS = [("verilog", "2005"), ("verilog", "2012"), ("systemverilog", "2012")]
 
@@ -67,7 +61,7 @@ def smallest():
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
     examples = [
-        case(fsmgen.load(path, **SHORT_WAITS.get(path.stem, {})), longest=1200, encoding=encoding)
+        case(with_short_waits(path), longest=1200, encoding=encoding)
         for path, encoding in zip(DESIGNS, ENCODINGS * 9, strict=False)
     ]
     return [*examples, *smallest(), *random_cases(range(27), tmp_path_factory.mktemp("tables"))]
@@ -119,7 +113,7 @@ def test_the_rig_notices_a_reset_that_waits_for_the_clock(language, tmp_path):
 
 @cache
 def toured(paths, encodings):
-    loaded = [fsmgen.load(path, **SHORT_WAITS.get(path.stem, {})) for path in paths]
+    loaded = [with_short_waits(path) for path in paths]
     designs = [fsmgen.compile(design).design for design in loaded]
     return [case(d, cycles=200, longest=WHOLE, encoding=e) for d in designs for e in encodings]
 

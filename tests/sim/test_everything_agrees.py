@@ -6,14 +6,14 @@ import pytest
 
 import fsmgen
 from tests.sim.quick import assert_agrees
-from tests.support import EXAMPLES, corpus, random_machine, random_table
+from tests.support import EXAMPLES, corpus, random_machine, random_table, with_short_waits
 
 ENCODINGS = ("one-hot", "one-cold", "binary", "auto")
 DESIGNS = sorted([*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.kiss2")])
 
 
 def circuits(path, encodings=ENCODINGS):
-    design = fsmgen.compile(fsmgen.load(path)).design
+    design = fsmgen.compile(with_short_waits(path)).design
     return [fsmgen.compile(design, encoding) for encoding in encodings]
 
 
