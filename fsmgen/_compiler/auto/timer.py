@@ -8,6 +8,7 @@ from ..._model.boolean import all_of, any_of, choose, implies, invert
 from ..._model.builder import Section
 from ..._model.circuit import Register
 from ..._model.expr import Node
+from ..._model.selection import masked
 from ..._optimiser.quick.arithmetic import flip_comment, flips
 from ..timers import Timer, compare, plus_one
 
@@ -58,7 +59,7 @@ class EarlyTimer(Timer):
             self._add(Register(carry, 0, due, f"high when the low {low} bits are all 1"))
             self.builder.invariants.append(expr.apply("eq", carry, expr.apply("all", below)))
             piece = expr.part(count, low, min(WIDEST_IN_GATES, count.width - low))
-            changing.append(expr.apply("and", expr.cat([carry] * piece.width), flips(piece)))
+            changing.append(masked(carry, flips(piece)))
         value, comment = expr.apply("xor", count, expr.cat(changing)), flip_comment(up=True)
         return self.builder.wire(Section.TIMERS, f"{self.name}_plus_1", value, comment)
 

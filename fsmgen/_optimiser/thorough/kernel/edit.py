@@ -33,43 +33,59 @@ def save(s: State, nodes: Nodes, n: int) -> None:
     if nodes[n].saved_in != s.move:
         nodes[JOURNAL * s.capacity + s.saved] = nodes[n]
         nodes[n].saved_in = s.move
-        s.journal[s.saved], s.saved_at[n] = n, s.saved
+        s.journal[s.saved] = n
+        s.saved_at[n] = s.saved
         s.saved += 1
 
 
 @compiled
 def refresh(s: State, nodes: Nodes, n: int) -> None:
-    """Work out a node's timing and cost from those of its inputs."""
+    """Works out a node's timing and cost from those of its inputs."""
     node = nodes[n]
     if node.kind < FLOP:
         return
     save(s, nodes, n)
+    node.taint = 0
     if node.kind == FLOP:
         node.paths = node.load = 1
-        node.cost, node.taint = s.flop_cost, 0
+        node.cost = s.flop_cost
         return
-    latest = node.taint = 0
-    paths = load = 0.0
+
+    latest = 0
     for k in range(node.size):
         node.taint |= nodes[node.pins[k]].taint
         latest = max(latest, nodes[node.pins[k]].level)
+    paths = load = 0.0
     for k in range(node.size):
         source = nodes[node.pins[k]]
         paths += source.paths * (source.level == latest)
         load += source.load * s.power[max(SLACKS + source.level - latest, 0)]
-    node.level, node.paths, node.load = latest + 1, paths, load
+    node.level = latest + 1
+    node.paths = paths
+    node.load = load
+
     cost = s.pin_cost * node.size
-    if node.size > 1 or (node.kind == OUTPUT and node.size == 1 and node.table & 3 != PASS):
+    inverts_an_output = node.kind == OUTPUT and node.size == 1 and node.table & 3 != PASS
+    if node.size > 1 or inverts_an_output:
         cost += s.lut_cost
     if node.kind >= NEXT and s.timed:  # only end points pay for time
-        late = node.level - node.due
-        load *= s.power[min(max(SLACKS + late, 0), 2 * SLACKS)]
-        cost += s.path_cost * load
-        if late > 0:
-            cost += node.urgency * (1 + math.sqrt(paths * s.power[SLACKS + min(late - 1, SLACKS)]))
-        if node.due > s.depth and node.kind == NEXT:  # each of its inputs needs a flip-flop
-            cost += s.retimed_cost * node.size * (node.due - s.depth)
-    node.cost = cost + _BARRED * (node.kind == OUTPUT and node.taint & node.barred != 0)
+        cost = _with_time(s, node, cost, paths, load)
+    has_barred_path = node.kind == OUTPUT and node.taint & node.barred != 0
+    node.cost = cost + _BARRED * has_barred_path
+
+
+@compiled
+def _with_time(s: State, node: Nodes, cost: float, paths: float, load: float) -> float:
+    """An end point's cost, with what it pays for its paths, for being late and for retiming."""
+    late = node.level - node.due
+    load *= s.power[min(max(SLACKS + late, 0), 2 * SLACKS)]
+    cost += s.path_cost * load
+    if late > 0:
+        late_paths = paths * s.power[SLACKS + min(late - 1, SLACKS)]
+        cost += node.urgency * (1 + math.sqrt(late_paths))
+    if node.due > s.depth and node.kind == NEXT:  # each of its inputs needs a flip-flop
+        cost += s.retimed_cost * node.size * (node.due - s.depth)
+    return float(cost)
 
 
 @compiled
@@ -87,7 +103,9 @@ def _remove(s: State, nodes: Nodes, n: int, pending: int) -> int:
     for k in range(node.size):
         s.stack[pending + k] = node.pins[k]
     pending += node.size
-    node.kind, node.size, node.cost = FREE, 0, 0
+    node.kind = FREE
+    node.size = 0
+    node.cost = 0
     return wide(pending)
 
 
@@ -103,11 +121,13 @@ def release(s: State, nodes: Nodes, pending: int) -> None:
         if node.kind == LUT and node.readers == 0:
             pending = _remove(s, nodes, n, pending)
         elif node.kind == FLOP:
-            feed, own = nodes[node.partner], 0
+            feed = nodes[node.partner]
+            own_reads = 0
             for k in range(feed.size):
-                own += feed.pins[k] == n
-            if node.readers == own:
-                pending = _remove(s, nodes, wide(node.partner), _remove(s, nodes, n, pending))
+                own_reads += feed.pins[k] == n
+            if node.readers == own_reads:  # it feeds nothing but itself
+                pending = _remove(s, nodes, n, pending)
+                pending = _remove(s, nodes, wide(node.partner), pending)
 
 
 @compiled
@@ -128,7 +148,8 @@ def connect(s: State, nodes: Nodes, n: int, size: int, table: int) -> None:
     for k in range(size):
         save(s, nodes, wide(s.pins[k]))
         nodes[s.pins[k]].readers += 1
-    node.size, node.table = size, table
+    node.size = size
+    node.table = table
     refresh(s, nodes, n)
     release(s, nodes, pending)
 
@@ -140,7 +161,9 @@ def create(s: State, nodes: Nodes, bits: Bits, size: int, table: int) -> int:
     s.fresh += 1
     save(s, nodes, n)
     node = nodes[n]
-    node.kind, node.size, node.readers, node.urgency = LUT, 0, 0, 1
+    node.kind = LUT
+    node.size = node.readers = 0
+    node.urgency = 1
     connect(s, nodes, n, size, table)
     simulate(s, nodes, bits, n, False)
     return n
@@ -162,20 +185,32 @@ def readable(s: State, nodes: Nodes, bits: Bits, n: int, shared: bool) -> int:
 
 
 @compiled
+def _through(table: int, size: int, k: int, before: int) -> int:
+    """A table of `size` pins, whose pin `k` is fed through `before`, a LUT of one input."""
+    result = 0
+    for row in range(1 << size):
+        level = before >> (row >> k & 1) & 1
+        old_row = row & ~(1 << k) | level << k
+        result |= (table >> old_row & 1) << row
+    return result
+
+
+@compiled
 def bypass(s: State, nodes: Nodes, n: int) -> None:
-    """Fold the head of the cone, a LUT of one input or none, into its readers."""
-    source, own = nodes[n].pins[0], nodes[n].table
+    """Folds the head of the cone, a LUT of one input or none, into its readers."""
+    source = nodes[n].pins[0]
+    own_table = nodes[n].table
     for i in range(1, s.cone_size):
         reader = nodes[s.cone[i]]
-        table, found = reader.table, False
+        table = reader.table
+        reads_it = False
         for k in range(reader.size):
             s.pins[k] = reader.pins[k]
             if reader.pins[k] == n:
-                s.pins[k], found, old, table = source, True, table, 0
-                for row in range(1 << reader.size):
-                    seen = row & ~(1 << k) | (own >> (row >> k & 1) & 1) << k
-                    table |= (old >> seen & 1) << row
-        if found:
+                reads_it = True
+                s.pins[k] = source
+                table = _through(table, wide(reader.size), wide(k), own_table)
+        if reads_it:
             connect(s, nodes, wide(s.cone[i]), wide(reader.size), table)
 
 
@@ -188,21 +223,31 @@ def _record_reads(s: State, node: Nodes, n: int, reads: int) -> None:
 
 
 @compiled
+def _retire(s: State, n: int) -> None:
+    """Swaps a free node with the last one in use, so that those in use stay together."""
+    s.count -= 1
+    last = s.live[s.count]
+    place = s.position[n]
+    s.live[place] = last
+    s.position[last] = place
+    s.live[s.count] = n
+    s.position[n] = s.count
+
+
+@compiled
 def finish(s: State, nodes: Nodes, keep: bool) -> None:
-    """End the move in hand."""
+    """Ends the move in hand, by keeping it or by undoing it."""
     s.count += s.fresh * keep
     for i in range(s.saved):
-        n, old = wide(s.journal[i]), JOURNAL * s.capacity + i
+        n = wide(s.journal[i])
+        old = JOURNAL * s.capacity + i
         if not keep:
             nodes[n] = nodes[old]
             continue
         _record_reads(s, nodes[old], n, 0)
         _record_reads(s, nodes[n], n, 1)
         if nodes[n].kind == FREE:
-            s.count -= 1
-            last, place = s.live[s.count], s.position[n]
-            s.live[place], s.position[last] = last, place
-            s.live[s.count], s.position[n] = n, s.count
+            _retire(s, n)
     s.saved = s.fresh = 0
     s.move += 1
 

@@ -11,6 +11,8 @@ from ..limits import MAX_LUT_SIZE
 from .edit import create, readable, refresh, refresh_cone, release, save
 from .layout import (
     FLOP,
+    HIGH,
+    LOW,
     LUT,
     NEXT,
     TRIAL,
@@ -31,11 +33,12 @@ from .simulate import find_care, find_cone, find_wanted, simulate, simulate_cone
 
 @compiled
 def _read_values(s: State, bits: Bits, n: int) -> int:
-    """Put a node's value in each state into `s.values`. Gives the number of unknown ones."""
+    """Puts a node's value in each state into `s.values`. Gives the number of unknown ones."""
     unknown = 0
     for state in range(s.states):
-        w, bit = s.first_sample[state] >> 6, s.first_sample[state] & 63
-        s.values[state] = (bits[n, 0, w] >> bit & 1) | (bits[n, 1, w] >> bit & 1) << 1
+        word = s.first_sample[state] >> 6
+        bit = s.first_sample[state] & 63
+        s.values[state] = (bits[n, 0, word] >> bit & 1) | (bits[n, 1, word] >> bit & 1) << 1
         unknown += s.values[state] == UNKNOWN
     s.values[s.states] = UNKNOWN
     return unknown
@@ -62,11 +65,8 @@ def _adopt_values(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
 
 
 @compiled
-def loosen(s: State, nodes: Nodes, bits: Bits, flop: int) -> bool:
-    """Make a flip-flop unknown in every state in which it does not matter, if there is one."""
-    feed = wide(nodes[flop].partner)
-    find_cone(s, nodes, flop)
-    find_care(s, nodes, bits, feed)
+def _mark_where_it_matters(s: State, bits: Bits, feed: int) -> None:
+    """Marks in `s.reached` the states in which the head of the cone, a flip-flop, matters."""
     for state in range(s.states + 1):
         s.reached[state] = 0
     for w in range(bits.shape[2]):
@@ -74,24 +74,38 @@ def loosen(s: State, nodes: Nodes, bits: Bits, flop: int) -> bool:
         while word:
             s.reached[s.state_of[64 * w + lowest_bit(word)]] = 1
             word &= word - 1
-    trial, growing = TRIAL * s.capacity + feed, s.visited[feed] == s.visit
-    while growing:  # it also matters wherever it is the source of its own next value that does
-        growing = False
+
+    # If it feeds itself, it also matters wherever it decides a next value that matters.
+    trial = TRIAL * s.capacity + feed
+    is_growing = s.visited[feed] == s.visit
+    while is_growing:
+        is_growing = False
         for w in range(bits.shape[2] - 1, -1, -1):
-            word = bits[trial, 0, w] & bits[trial, 1, w]
-            while word:
-                sample = 64 * w + lowest_bit(word)
-                word &= word - 1
-                if s.reached[s.next_of[sample]] > s.reached[s.state_of[sample]]:
-                    s.reached[s.state_of[sample]] = growing = True
+            decided_by_it = bits[trial, 0, w] & bits[trial, 1, w]
+            while decided_by_it:
+                sample = 64 * w + lowest_bit(decided_by_it)
+                decided_by_it &= decided_by_it - 1
+                if s.reached[s.next_of[sample]] and not s.reached[s.state_of[sample]]:
+                    s.reached[s.state_of[sample]] = 1
+                    is_growing = True
+
+
+@compiled
+def loosen(s: State, nodes: Nodes, bits: Bits, flop: int) -> bool:
+    """Makes a flip-flop unknown in each state in which it does not matter. False if none is."""
+    feed = wide(nodes[flop].partner)
+    find_cone(s, nodes, flop)
+    find_care(s, nodes, bits, feed)
+    _mark_where_it_matters(s, bits, feed)
     unknown = _read_values(s, bits, flop)
-    changed = False
+    has_changed = False
     for state in range(s.states):
         if not s.reached[state] and s.values[state] != UNKNOWN:
-            s.values[state], changed = UNKNOWN, True
-    if changed:
+            s.values[state] = UNKNOWN
+            has_changed = True
+    if has_changed:
         _adopt_values(s, nodes, bits, flop)
-    return changed or unknown > 0
+    return has_changed or unknown > 0
 
 
 @compiled
@@ -107,29 +121,41 @@ def _arrivals(s: State, bits: Bits, feed: int) -> None:
 
 @compiled
 def tighten(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
-    """Find the states in which an unknown flip-flop has one value after all, for others to use."""
+    """Finds the states in which an unknown flip-flop has one value after all, for others to use."""
     feed = wide(nodes[flop].partner)
     find_cone(s, nodes, flop)
     _read_values(s, bits, flop)
     _arrivals(s, bits, feed)
-    looped = s.visited[feed] == s.visit
+    feeds_itself = s.visited[feed] == s.visit
     if s.values[0] == UNKNOWN:  # the reset value is free
-        s.values[0] = s.reached[0] if s.reached[0] % UNKNOWN else 1 + below(s, 2)
-        s.values[0] |= 0 if looped else s.reached[0]
+        is_settled = s.reached[0] == LOW or s.reached[0] == HIGH
+        s.values[0] = s.reached[0] if is_settled else LOW + below(s, 2)
+        if not feeds_itself:
+            s.values[0] |= s.reached[0]
     for state in range(1, s.states):
         if s.values[state] == UNKNOWN:
-            s.values[state] = s.reached[state] % UNKNOWN if looped else s.reached[state]
-    while looped:  # a least fixed point, from no value at all in the states that are in doubt
+            is_in_doubt = feeds_itself and s.reached[state] == UNKNOWN
+            s.values[state] = 0 if is_in_doubt else s.reached[state]
+    if feeds_itself:
+        _grow_values(s, nodes, bits, flop)
+    _adopt_values(s, nodes, bits, flop)
+
+
+@compiled
+def _grow_values(s: State, nodes: Nodes, bits: Bits, flop: int) -> None:
+    """Adds to `s.values` those that can arrive, until no more can: a least fixed point."""
+    feed = wide(nodes[flop].partner)
+    is_growing = True
+    while is_growing:
         _write_values(s, bits, flop, s.state_of)
         for i in range(1, s.cone_size):
             if nodes[s.cone[i]].kind < NEXT or s.cone[i] == feed:
                 simulate(s, nodes, bits, wide(s.cone[i]), False)
         _arrivals(s, bits, feed)
-        looped = False
+        is_growing = False
         for state in range(s.states):
-            looped |= s.reached[state] & ~s.values[state] != 0
+            is_growing |= s.reached[state] & ~s.values[state] != 0
             s.values[state] |= s.reached[state]
-    _adopt_values(s, nodes, bits, flop)
 
 
 @compiled
@@ -138,7 +164,8 @@ def retime(s: State, nodes: Nodes, flop: int, level: int) -> None:
     feed = wide(nodes[flop].partner)
     save(s, nodes, flop)
     save(s, nodes, feed)
-    nodes[flop].level, nodes[feed].due = level, s.depth + level
+    nodes[flop].level = level
+    nodes[feed].due = s.depth + level
     refresh_cone(s, nodes)
     refresh(s, nodes, feed)
 
@@ -160,7 +187,9 @@ def can_group(s: State, nodes: Nodes, n: int) -> bool:
                     return False
                 node.meaning_pins[size] = source.meaning_pins[j]
                 size += 1
-    node.meaning_size, node.timing, node.pinned = size, nodes[node.pins[0]].timing, False
+    node.meaning_size = size
+    node.timing = nodes[node.pins[0]].timing
+    node.pinned = False
     return True
 
 
@@ -192,42 +221,68 @@ def _compose_meaning(nodes: Nodes, n: int) -> None:
 
 @compiled
 def group(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
-    """Make a flip-flop of a LUT that `can_group`. The cone must cover its readers."""
+    """Makes a flip-flop of a LUT that `can_group`. The cone must cover its readers.
+
+    Its next value is the same LUT over the next values of the flip-flops that it read.
+    """
     node = nodes[n]
-    size, level = wide(node.size), min(below(s, 4) // 3, s.latest)
+    size = wide(node.size)
     save(s, nodes, n)
     _compose_meaning(nodes, n)
-    s.grouped_size, s.grouped_table = size, node.table
-    node.kind, node.size, node.level = FLOP, 0, level
+    s.grouped_size = size
+    s.grouped_table = node.table
+    node.kind = FLOP
+    node.size = 0
+    node.level = min(below(s, 4) // 3, s.latest)  # one time in four, it is retimed too
     node.readers += 1  # so that it outlasts the edits below
     refresh(s, nodes, n)
     refresh_cone(s, nodes)
-    for k in range(size):
-        old = wide(nodes[node.pins[k]].partner)
-        s.grouped_nexts[k] = old
-        spare = nodes[old].level < nodes[old].due or nodes[node.pins[k]].readers == 1
-        s.chosen[k] = readable(s, nodes, bits, old, spare or not s.timed)
-    for k in range(size):
-        s.pins[k] = s.chosen[k]
-    feed = create(s, nodes, bits, size, node.table)
-    nodes[feed].kind, nodes[feed].due = NEXT, s.depth + level
-    node.partner, nodes[feed].partner = feed, n
-    refresh(s, nodes, feed)
-    if s.listed:
-        _read_values(s, bits, n)
-        _write_values(s, bits, WANTED * s.capacity + feed, s.next_of)
-    else:
-        want_as_it_is(s, bits, feed)
-    find_wanted(s, bits, feed)
-    s.visit += 1
-    s.required = nodes[feed].due
-    for _ in range(3):
-        if rewire(s, nodes, bits, feed, 1 + below(s, 4), False):
-            break
-    simulate(s, nodes, bits, feed, False)
+
+    feed = _new_feed(s, nodes, bits, n, size)
+    _simplify_feed(s, nodes, bits, n, feed)
+
+    # Its old inputs each lose a reader, and so does it.
     s.stack[size] = n
     for k in range(MAX_LUT_SIZE):
         if k < size:
             s.stack[k] = node.pins[k]
         node.pins[k] = ZERO
     release(s, nodes, size + 1)
+
+
+@compiled
+def _new_feed(s: State, nodes: Nodes, bits: Bits, n: int, size: int) -> int:
+    """Makes the NEXT of a new flip-flop, which still has the `size` pins of the LUT that it was."""
+    node = nodes[n]
+    for k in range(size):
+        source = nodes[node.pins[k]]
+        old_feed = wide(source.partner)
+        s.grouped_nexts[k] = old_feed
+        has_time = nodes[old_feed].level < nodes[old_feed].due or not s.timed
+        s.chosen[k] = readable(s, nodes, bits, old_feed, has_time or source.readers == 1)
+    for k in range(size):
+        s.pins[k] = s.chosen[k]
+    feed = create(s, nodes, bits, size, node.table)
+    nodes[feed].kind = NEXT
+    nodes[feed].due = s.depth + node.level
+    nodes[feed].partner = n
+    node.partner = feed
+    refresh(s, nodes, feed)
+    return feed
+
+
+@compiled
+def _simplify_feed(s: State, nodes: Nodes, bits: Bits, n: int, feed: int) -> None:
+    """Notes what a new NEXT must be, and tries to rewire it, as it starts a level late."""
+    if s.listed:
+        _read_values(s, bits, n)
+        _write_values(s, bits, WANTED * s.capacity + feed, s.next_of)
+    else:
+        want_as_it_is(s, bits, feed)
+    find_wanted(s, bits, feed)
+    s.visit += 1  # it feeds no LUT, so no node is in its cone
+    s.required = nodes[feed].due
+    for _ in range(3):
+        if rewire(s, nodes, bits, feed, 1 + below(s, 4), False):
+            break
+    simulate(s, nodes, bits, feed, False)

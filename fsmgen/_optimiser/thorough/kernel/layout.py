@@ -32,7 +32,7 @@ FREE, INPUT, FLOP, LUT, NEXT, OUTPUT = range(6)
 ZERO = 0  # the node that unused pins read
 JOURNAL, BEST = 1, 2  # blocks of `nodes`
 TRIAL, WANTED, BEST_BITS = 1, 2, 3  # blocks of `bits`
-UNKNOWN = 3  # a flip-flop's value in a state is 1 (low), 2 (high) or both
+LOW, HIGH, UNKNOWN = 1, 2, 3  # masks of the values that something may have
 
 MAX_SIGNALS = 12  # that one rewiring considers
 MAX_PARTS = 1 << 15
@@ -44,18 +44,18 @@ SOLVER_WORDS = 1 << 17
 
 NODE = np.dtype(
     [
-        ("table", "i8"),
+        ("table", "i8"),  # bit r is its value when the pins spell r
         ("saved_in", "i8"),  # the last move that put it in the journal
         ("taint", "i8"),  # the path masks of the inputs that it depends on
         ("barred", "i8"),  # of an OUTPUT, the bits of those that it must not have
         ("cost", "f8"),
         ("kind", "i4"),
-        ("size", "i4"),
+        ("size", "i4"),  # pins in use
         ("pins", "i4", MAX_LUT_SIZE),
-        ("readers", "i4"),
+        ("readers", "i4"),  # pins that read it
         ("partner", "i4"),  # of a FLOP its NEXT, and the reverse
-        ("level", "i4"),
-        ("due", "i4"),
+        ("level", "i4"),  # LUTs in a row up to its output
+        ("due", "i4"),  # of an end point, the level that is just in time
         ("paths", "f4"),  # how many of the longest paths end here
         ("load", "f4"),  # all paths, the shorter ones counting for less
         ("urgency", "f4"),  # of an end point: grows while it is late
@@ -71,51 +71,104 @@ NODE = np.dtype(
 
 _PATTERNS = 1 << MAX_SIGNALS
 _INTEGERS = (
-    "capacity lut_size depth timed latest states random move count fresh saved cone_size visit "
-    "required parts pattern_count conflict_count probe focus focus_moves late_count until_review "
-    "listed question met_count facts_added oldest has_counterexample grouped_size grouped_table "
-    "variables trail_size propagated decisions newest cursor clock memory_used verdict"
+    # The problem.
+    "capacity",  # nodes in each block
+    "lut_size",
+    "depth",  # the LUT levels to aim at
+    "timed",  # whether levels matter at all
+    "latest",  # the latest level at which a flip-flop may arrive
+    "listed",  # whether the samples are every case
+    "states",  # how many there are, if listed
+    # The search.
+    "random",  # the generator's state
+    "move",  # the number of the move in hand
+    "count",  # nodes in use
+    "late_count",  # end points in `late`
+    "until_review",  # moves
+    "focus",  # a flip-flop that has just been loosened
+    "focus_moves",  # how many more moves go to the logic behind it
+    # The move in hand.
+    "fresh",  # nodes that it has made
+    "saved",  # nodes in the journal
+    "cone_size",
+    "visit",  # a node is in the cone if its `visited` equals this
+    "required",  # the level by which the head of the cone is due
+    "parts",  # in `part_mask`, `part_word` and `part_pattern`
+    "pattern_count",  # in `patterns`
+    "conflict_count",  # in `conflicts`
+    "probe",  # tells the new marks in `probed` from the old
+    # For `verify`.
+    "question",  # the number of the present one
+    "met_count",  # variables in `met`
+    "facts_added",  # of those, how many have had their facts added
+    "oldest",  # the sample that the next counterexample replaces
+    "has_counterexample",
+    "grouped_size",  # the LUT that `group` last made a flip-flop of
+    "grouped_table",
+    # For `solver`.
+    "variables",
+    "trail_size",
+    "propagated",  # literals of the trail whose clauses have been looked at
+    "decisions",
+    "newest",  # the front of the queue of variables
+    "cursor",  # no variable nearer to the front than this one is open
+    "clock",  # gives each `recency`
+    "memory_used",
+    "verdict",
 )
 _REALS = (
-    "lut_cost pin_cost flop_cost path_cost retimed_cost most_urgency urgency_rate temperature "
-    "group_rate loosen_rate late_rate size_weight best_score"
+    # As in `recipes.Costs`.
+    "lut_cost",
+    "pin_cost",
+    "flop_cost",
+    "path_cost",
+    "retimed_cost",
+    "most_urgency",
+    "urgency_rate",
+    "group_rate",
+    "loosen_rate",
+    "late_rate",
+    "size_weight",
+    # The search.
+    "temperature",
+    "best_score",
 )
 STATE = np.dtype(
     [
-        *((name, "i8") for name in _INTEGERS.split()),
-        *((name, "f8") for name in _REALS.split()),
-        ("power", "f8", 2 * SLACKS + 1),
+        *((name, "i8") for name in _INTEGERS),
+        *((name, "f8") for name in _REALS),
+        ("power", "f8", 2 * SLACKS + 1),  # what a path counts for, by its slack
         # The samples.
         ("state_of", "u2", MAX_SAMPLES),
         ("next_of", "u2", MAX_SAMPLES),  # `states` where the sample says nothing about it
         ("first_sample", "u2", MAX_STATES),
-        ("values", "u1", MAX_STATES + 1),
-        ("reached", "u1", MAX_STATES + 1),
+        ("values", "u1", MAX_STATES + 1),  # by state, one flip-flop's LOW, HIGH or UNKNOWN
+        ("reached", "u1", MAX_STATES + 1),  # by state, scratch space
         # The netlist as of the last accepted move.
         ("live", "u2", MAX_NODES),  # `count` nodes in use, then the free ones
-        ("position", "u2", MAX_NODES),
-        ("late", "u2", MAX_NODES),
+        ("position", "u2", MAX_NODES),  # a node's place in `live`
+        ("late", "u2", MAX_NODES),  # the end points that were late at the last review
         ("read_by", "i8", MAX_NODES * MAX_NODES // 64),  # a bit matrix, `capacity` wide
         # The move in hand.
-        ("journal", "u2", MAX_NODES),
-        ("stack", "u2", MAX_NODES * MAX_LUT_SIZE),
+        ("journal", "u2", MAX_NODES),  # the nodes that have been saved
+        ("stack", "u2", MAX_NODES * MAX_LUT_SIZE),  # nodes that are to lose a reader
         ("cone", "u2", MAX_NODES),
         ("visited", "i8", MAX_NODES),
-        ("needed_by", "i4", MAX_NODES),
-        ("on", "i8", MAX_SAMPLES // 64),
-        ("off", "i8", MAX_SAMPLES // 64),
-        ("signals", "i4", 2 * MAX_SIGNALS),
-        ("dropped", "i4", 2),
+        ("needed_by", "i4", MAX_NODES),  # the level by which a node of the cone is due
+        ("on", "i8", MAX_SAMPLES // 64),  # the samples in which the new LUT must be high
+        ("off", "i8", MAX_SAMPLES // 64),  # and low
+        ("signals", "i4", 2 * MAX_SIGNALS),  # the nodes that it may be built from
+        ("dropped", "i4", 2),  # those that it must now do without
         ("pins", "i4", MAX_LUT_SIZE),
-        ("chosen", "i4", MAX_LUT_SIZE),
-        ("order", "i4", MAX_SIGNALS),
+        ("chosen", "i4", MAX_LUT_SIZE),  # places in `signals`
+        ("order", "i4", MAX_SIGNALS),  # the lower, the sooner a signal is chosen
         # The samples that matter, in parts that share a word and a pattern of the signals.
         ("part_mask", "i8", MAX_PARTS),
         ("part_word", "u2", MAX_PARTS),
         ("part_pattern", "u2", MAX_PARTS),
-        ("conflicts", "u2", MAX_PARTS),
+        ("conflicts", "u2", MAX_PARTS),  # the parts whose pattern is a conflict
         ("patterns", "u2", _PATTERNS + 1),
-        ("side", "u1", _PATTERNS),  # 1 if the LUT must be low for a pattern, 2 if high
+        ("side", "u1", _PATTERNS),  # what the LUT must be: LOW, HIGH or both
         ("example", "u2", (2, _PATTERNS)),  # a part in which it must be low, and one for high
         ("probed", "i8", _PATTERNS),
         ("columns", "i8", (_PATTERNS, 2)),
@@ -187,10 +240,17 @@ count_bits: Callable[[int], int] = cast(Any, intrinsic)(_count_bits)
 def below(s: State, limit: int) -> int:
     """A random number from 0 to `limit` - 1."""
     s.random = s.random * 6364136223846793005 + 1442695040888963407
-    return wide((s.random >> 33 & 0x7FFFFFFF) * limit >> 31)
+    top_bits = s.random >> 33 & 0x7FFFFFFF  # the low bits of such a generator are poor
+    return wide(top_bits * limit >> 31)
 
 
 @compiled
 def chance(s: State, probability: float) -> bool:
     """True with this probability."""
     return below(s, 1 << 24) < probability * (1 << 24)
+
+
+@compiled
+def one_in(s: State, count: int) -> bool:
+    """True once in so many times."""
+    return below(s, count) == 0

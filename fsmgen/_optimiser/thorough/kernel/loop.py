@@ -26,6 +26,7 @@ from .layout import (
     below,
     chance,
     compiled,
+    one_in,
     wide,
 )
 from .rewire import rewire
@@ -38,8 +39,10 @@ _PATHS_A_LEVEL = 1000.0  # so many longest paths cost as much time as a single o
 
 @compiled
 def _review(s: State, nodes: Nodes, bits: Bits) -> None:
-    """Raise the urgency of late end points, and keep the netlist if it is the best so far."""
-    s.late_count, size, paths = 0, 1.0, 1e-3
+    """Raises the urgency of late end points, and keeps the netlist if it is the best so far."""
+    s.late_count = 0
+    size = 1.0  # in LUTs
+    paths = 1e-3  # that are just in time, or as many as would cost the same
     for i in range(s.count):
         n = wide(s.live[i])
         node = nodes[n]
@@ -47,21 +50,30 @@ def _review(s: State, nodes: Nodes, bits: Bits) -> None:
         if node.kind >= NEXT and s.timed:
             late = node.level - node.due
             paths += node.paths * _PATHS_A_LEVEL**late
-            node.urgency += s.urgency_rate * ((s.most_urgency if late > 0 else 0.5) - node.urgency)
+            deserved = s.most_urgency if late > 0 else 0.5
+            node.urgency += s.urgency_rate * (deserved - node.urgency)
             if late > 0:
                 s.late[s.late_count] = n
                 s.late_count += 1
                 refresh(s, nodes, n)
     finish(s, nodes, True)
     s.until_review = s.count
+
     score = s.size_weight * math.log(size)
     if s.timed:
         score += s.depth + math.log(paths) / math.log(_PATHS_A_LEVEL)
     if score < s.best_score:
         s.best_score = score
-        for n in range(s.capacity):
-            nodes[BEST * s.capacity + n] = nodes[n]
-            for w in range(bits.shape[2] if nodes[n].kind == FLOP else 0):
+        _keep_as_best(s, nodes, bits)
+
+
+@compiled
+def _keep_as_best(s: State, nodes: Nodes, bits: Bits) -> None:
+    """Copies the netlist, and the values of its flip-flops."""
+    for n in range(s.capacity):
+        nodes[BEST * s.capacity + n] = nodes[n]
+        if nodes[n].kind == FLOP:
+            for w in range(bits.shape[2]):
                 bits[BEST_BITS * s.capacity + n, 0, w] = bits[n, 0, w]
                 bits[BEST_BITS * s.capacity + n, 1, w] = bits[n, 1, w]
 
@@ -73,12 +85,13 @@ def _choose(s: State, nodes: Nodes) -> int:
         n = wide(nodes[s.focus].partner)
     elif s.late_count and chance(s, s.late_rate):
         n = wide(s.late[below(s, s.late_count)])
-        if nodes[n].kind == NEXT and below(s, 8) == 0:
+        if nodes[n].kind == NEXT and one_in(s, 8):
             return wide(nodes[n].partner)
     else:
         return wide(s.live[below(s, s.count)])
-    while nodes[n].size and below(s, 2):
-        a, b = nodes[n].pins[below(s, nodes[n].size)], nodes[n].pins[below(s, nodes[n].size)]
+    while nodes[n].size and below(s, 2):  # go back a few levels, mostly along late pins
+        a = nodes[n].pins[below(s, nodes[n].size)]
+        b = nodes[n].pins[below(s, nodes[n].size)]
         source = wide(a if nodes[a].level > nodes[b].level else b)
         if s.focus_moves and nodes[source].kind != LUT:
             break
@@ -95,11 +108,12 @@ def _move(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
     may_loosen = node.kind == FLOP and s.listed and not s.focus_moves
     if may_loosen and chance(s, s.loosen_rate):
         if loosen(s, nodes, bits, n):
-            s.focus, s.focus_moves = n, _MOVES_WHILE_LOOSE
+            s.focus = n
+            s.focus_moves = _MOVES_WHILE_LOOSE
         return
     find_cone(s, nodes, n)
     if node.kind == FLOP and below(s, 4):
-        level = node.level + 2 * below(s, 2) - 1
+        level = node.level + 2 * below(s, 2) - 1  # one earlier or one later
         if 0 <= level <= s.latest:
             retime(s, nodes, n, level)
             finish(s, nodes, acceptable(s, nodes))
@@ -113,7 +127,8 @@ def _move(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
 def _try_rewire(s: State, nodes: Nodes, bits: Bits, n: int) -> None:
     """Rewire the head of the cone. A flip-flop becomes a LUT, and part of a LUT may become one."""
     node = nodes[n]
-    was_flop, feed = node.kind == FLOP, wide(node.partner)
+    was_flop = node.kind == FLOP
+    feed = wide(node.partner)
     if node.kind >= NEXT:
         find_wanted(s, bits, n)
     else:
@@ -151,19 +166,28 @@ def _try_group(s: State, nodes: Nodes, bits: Bits, n: int, after_rewiring: bool)
         simulate_cone(s, nodes, bits)
 
 
+@compiled
+def _begin(s: State, nodes: Nodes, bits: Bits) -> None:
+    """Works out the timing and the values of a netlist just loaded, which has its inputs first."""
+    for n in range(1, s.count + 1):
+        refresh(s, nodes, n)
+        if nodes[n].kind >= LUT:
+            simulate(s, nodes, bits, n, False)
+        if nodes[n].kind >= NEXT and not s.listed:
+            want_as_it_is(s, bits, n)
+    _review(s, nodes, bits)
+
+
 def _entry(sources: str) -> Callable[[State, Nodes, Bits, int], None]:
-    """Numba's cache watches only this file and the closure, which so holds a hash of the others."""
+    """The kernel's one entry point, which makes some moves.
+
+    Numba's cache watches only this file and the closure. So `sources` is a hash of the others.
+    """
 
     def run(state: State, nodes: Nodes, bits: Bits, moves: int) -> None:
         s = state[0]
-        if s.move == 1 and len(sources):  # a netlist just loaded, inputs first
-            for n in range(1, s.count + 1):
-                refresh(s, nodes, n)
-                if nodes[n].kind >= LUT:
-                    simulate(s, nodes, bits, n, False)
-                if nodes[n].kind >= NEXT and not s.listed:
-                    want_as_it_is(s, bits, n)
-            _review(s, nodes, bits)
+        if s.move == 1 and len(sources):  # reading `sources` puts it in the closure
+            _begin(s, nodes, bits)
         for _ in range(moves):
             n = _choose(s, nodes)
             if nodes[n].kind >= FLOP and s.count + SPARE_NODES < s.capacity:

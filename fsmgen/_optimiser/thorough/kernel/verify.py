@@ -75,6 +75,7 @@ def right_next_value(s: State, nodes: Nodes, flop: int) -> bool:
 
 @compiled
 def _begin(s: State) -> None:
+    """Starts a question. Only the cone and the new nodes have a new version of their own."""
     clear(s)
     s.question += 1
     s.met_count = s.facts_added = 0
@@ -86,6 +87,7 @@ def _begin(s: State) -> None:
 
 @compiled
 def _is_impossible(s: State) -> bool:
+    """Whether the clauses surely cannot hold together with the facts."""
     _add_facts(s)
     verdict = solve(s, _MOST_CONFLICTS)
     s.has_counterexample = verdict == POSSIBLE
@@ -94,6 +96,7 @@ def _is_impossible(s: State) -> bool:
 
 @compiled
 def _difference(s: State, nodes: Nodes, n: int) -> int:
+    """The literal that says that a node's two versions differ."""
     return _xor(s, _literal(s, nodes, 2 * n), _literal(s, nodes, 2 * n + 1))
 
 
@@ -125,13 +128,16 @@ def _literal(s: State, nodes: Nodes, root: int) -> int:
         else:
             before = waiting
             for k in range(node.size):
-                pin = 2 * node.pins[k] + (is_new and s.changed_in[node.pins[k]] == s.question)
-                s.operands[k], s.pending[waiting] = s.literal_of[pin], pin
+                has_changed = s.changed_in[node.pins[k]] == s.question
+                pin = 2 * node.pins[k] + (is_new and has_changed)
+                s.operands[k] = s.literal_of[pin]
+                s.pending[waiting] = pin
                 waiting += s.encoded_in[pin] != s.question
-            if waiting > before:
+            if waiting > before:  # come back when the pins have their literals
                 continue
             literal = _gate(s, wide(node.size), node.table)
-        s.encoded_in[version], s.literal_of[version] = s.question, literal
+        s.encoded_in[version] = s.question
+        s.literal_of[version] = literal
     return wide(s.literal_of[root])
 
 
@@ -142,7 +148,8 @@ def _variable(s: State, number: int) -> int:
         return 0
     if s.met_in[number] != s.question:
         guess = s.variable_bits[number, s.oldest >> 6] >> (s.oldest & 63) & 1
-        s.met_in[number], s.variable_literal[number] = s.question, new_variable(s, wide(guess))
+        s.variable_literal[number] = new_variable(s, wide(guess))
+        s.met_in[number] = s.question
         s.met[s.met_count] = number
         s.met_count += 1
     return wide(s.variable_literal[number])
@@ -158,10 +165,8 @@ def _add_facts(s: State) -> None:
             fact = s.uses[i]
             if s.added_in[fact] != s.question:
                 s.added_in[fact] = s.question
-                first, size = (
-                    s.first_literal[fact],
-                    s.first_literal[fact + 1] - s.first_literal[fact],
-                )
+                first = s.first_literal[fact]
+                size = s.first_literal[fact + 1] - first
                 for k in range(size):
                     literal = s.fact_literals[first + k]
                     s.clause[k] = _variable(s, wide(literal >> 1)) ^ literal & 1
@@ -181,9 +186,10 @@ def _gate(s: State, size: int, table: int) -> int:
         row = lowest_bit(uncovered)
         is_high = table >> row & 1
         others = ~table if is_high else table
-        cube, literals = 1 << row, 1
+        cube = 1 << row  # a mask of rows
         s.clause[0] = result ^ is_high ^ 1
-        for k in range(size):
+        literals = 1
+        for k in range(size):  # leave out each pin whose other value gives the same result
             mirrored = cube >> (1 << k) if row >> k & 1 else cube << (1 << k)
             if mirrored & others or cube < 0:  # a shift would smear the top bit
                 s.clause[literals] = s.operands[k] ^ row >> k & 1
@@ -230,7 +236,10 @@ def add_counterexample(s: State, nodes: Nodes, bits: Bits) -> None:
 
 @compiled
 def _sort_by_level(s: State, nodes: Nodes) -> None:
-    """Lists the live nodes in `s.pending`, each after those that it reads."""
+    """Lists the live nodes in `s.pending`, each after those that it reads.
+
+    It is a counting sort, which borrows `s.differences` for the place at which each level starts.
+    """
     deepest = 0
     for i in range(s.count):
         deepest = max(deepest, nodes[s.live[i]].level)
