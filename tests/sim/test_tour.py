@@ -107,6 +107,20 @@ def test_a_counter_beside_a_register_with_countless_values(end):
     assert missed(m) == []
 
 
+def test_a_watchdog_runs_out_while_an_input_is_stuck():
+    m = Machine("m")
+    ready = m.input("ready")
+    tries = m.register("tries", 3)
+    idle, busy = m.states("idle", "busy")
+    ask, wait = busy.states("ask", "wait")
+    idle.goto(busy)
+    busy.goto(idle, after=20_000)
+    ask.goto(wait, do=tries.eq(tries + 1))
+    wait.goto(idle, when=ready & (tries != 0))
+    wait.goto(ask, after=3)
+    assert missed(m) == []
+
+
 def test_timers_of_every_kind_skip_exactly():
     m = Machine("m")
     n, go, out = m.input("n", 32), m.input("go"), m.output("out", 2)

@@ -137,6 +137,15 @@ class Explorer:
             if self._learn(self._counts.run(way, most - self._effort.spent)):
                 self._press_on()
 
+    def stall(self, time_outs: Iterable[int], patience: float) -> None:
+        """Tries to reach these events, each a state's time-out, on inputs that are stuck."""
+        most = self._effort.spent + patience
+        for number in time_outs:
+            state = self.graph.finder.events[number].state
+            inside = (way.source for way in self.ways if self.graph.is_active(state, way.source))
+            if start := next(inside, None):
+                self._learn(self._wanderer.stall(Happening(number), state, start, most))
+
     def wander(self, patience: float) -> None:
         """Makes long random runs."""
         machine, events = self.graph.machine, self.graph.finder.events

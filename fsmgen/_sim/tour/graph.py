@@ -143,6 +143,10 @@ class SnapshotGraph:
         """What can happen in these leaves."""
         return [self._interpreter.plan(leaf) for leaf in leaves]
 
+    def is_active(self, state: int, snapshot: Snapshot) -> bool:
+        """Whether a state is one of a snapshot's leaves, or around one."""
+        return state in self._interpreter.plan(snapshot.leaves[self.region_of[state]]).path
+
     def wait_from(self, way: Way, ignored: Collection[str] = ()) -> Leap:
         """The wait of which a way is the first cycle. `ignored` registers may do anything."""
         for _ in range(_A_LEAP):

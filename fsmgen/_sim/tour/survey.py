@@ -59,6 +59,8 @@ class Survey:
             impossible.rule_out_values(self._open_events())
             self._forget_the_impossible()
         distant = self._behind_long_waits()
+        time_outs = [n for n, cycles in self._least_waits().items() if cycles and n not in distant]
+        explorer.stall(time_outs, _LONG_WANDER * self._limit)
         self._persist(distant.keys())
         for number in self._open_events():
             if number in distant:
@@ -90,13 +92,18 @@ class Survey:
     def _forget_the_impossible(self) -> None:
         self._explorer.wanted -= set(map(Happening, self.reasons.events))
 
-    def _behind_long_waits(self) -> dict[int, int]:
-        """The open events that seem to lie beyond the limit, with the cycles that they need."""
+    def _least_waits(self) -> dict[int, int]:
+        """The open transitions, each with the cycles that its own `after` demands."""
         cycles = {}
         for number in self._open_events():
             what = self._events[number].what
             if isinstance(what, Transition):
                 cycles[number] = _least_wait(what.when)
+        return cycles
+
+    def _behind_long_waits(self) -> dict[int, int]:
+        """The open events that seem to lie beyond the limit, with the cycles that they need."""
+        cycles = self._least_waits()
         if cycles and sum(way.cycles for way in self._explorer.ways) >= self._limit:
             for goal, needed in self._without_limit().items():
                 if isinstance(goal, Happening):

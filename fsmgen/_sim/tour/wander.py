@@ -14,6 +14,7 @@ from collections.abc import Hashable, Iterator, Set
 from itertools import islice
 from random import Random
 
+from ..._model.expr import wrap
 from ..._model.interpreter import Snapshot
 from ..question import Inputs, free_signals
 from .graph import Goal, SnapshotGraph, Way
@@ -100,6 +101,26 @@ class Wanderer:
             ways.append(way)
             if way.meets(goals):
                 return ways
+        return []
+
+    def stall(self, goal: Goal, state: int, start: Snapshot, most: float) -> list[Way]:
+        """A run on stuck inputs that stays in `state` up to a goal, such as a watchdog's time-out.
+
+        All inputs are tried low, and then high. It gives up when the effort spent is `most`.
+        """
+        graph = self._graph
+        for level in (0, -1):
+            inputs = {s.name: wrap(level, s.width, s.signed) for s in self._free}
+            ways: list[Way] = []
+            snapshot: Snapshot | None = start
+            while snapshot and graph.is_active(state, snapshot) and graph.effort.spent < most:
+                way = graph.way(snapshot, inputs)
+                if way is None:
+                    break
+                ways.append(way)
+                if way.meets({goal}):
+                    return ways
+                snapshot = way.target
         return []
 
     def _promising(self, wanted_in: Set[int]) -> Way | None:
