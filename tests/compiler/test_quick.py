@@ -68,6 +68,15 @@ def test_arithmetic_in_gates_is_exact(test):
     proved_text(machine)
 
 
+@pytest.mark.parametrize("limit", [1, 50_000_000, 2**32, 2**63 + 5, 2**64 - 2])
+def test_a_wide_compare_with_a_constant_or_a_narrow_value_is_exact(limit):
+    machine = Machine("compares")
+    wide, narrow = machine.input("wide", 64), machine.input("narrow", 20)
+    tests = {"under": wide < limit, "over": wide > limit, "fits": wide <= narrow}
+    only(machine).during(*(machine.output(name).eq(test) for name, test in tests.items()))
+    assert "wide_le_narrow_" in proved_text(machine)
+
+
 def test_a_term_that_one_state_at_a_time_makes_needless_goes():
     machine = Machine("pruned")
     a, b, c = machine.states("a", "b", "c")

@@ -268,11 +268,14 @@ def _some_bits(value: Node, low: int, bits: int) -> Node:
 
 def _decided(test: Node) -> Node:
     """A compare with a constant, or its result if that is always the same, as for `x < 0`."""
-    if all(arg.op != "const" for arg in test.args):
+    constant = next((arg for arg in test.args if arg.op == "const"), None)
+    if constant is None:
         return test
-    results = set()
     variable = next((arg for arg in test.args if arg.op != "const"), FALSE)
-    for number in range(1 << variable.width):
+    largest = (1 << variable.width) - 1
+    results = set()
+    # The result is the same all the way below the constant, and all the way above it.
+    for number in (0, min(constant.value, largest), largest):
         results.add(evaluate(test, {} if variable is FALSE else {variable: number}))
     return test if len(results) > 1 else expr.const(results.pop())
 
