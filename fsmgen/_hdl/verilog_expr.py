@@ -106,7 +106,7 @@ class VerilogExpressions:
             case "resize":
                 return self._resize(node)
             case "read":
-                return around(f"{self._names[node.name]}[", self.text(args[0]), "]")
+                return around(f"{self._names[node.name]}[", self._address(args[0]), "]")
             case "match" | "active" | "after" | "elapsed" | "model" | "placeholder":
                 raise AssertionError(f"a sized expression holds no {op}")
             case _:
@@ -126,6 +126,14 @@ class VerilogExpressions:
                 text = around("(", text, ")")
             self._operands[node] = text
         return text
+
+    def _address(self, node: Node) -> Text:
+        """A memory's index. In braces it is unsigned, and Icarus too lets a sum wrap round."""
+        text = self.text(node)
+        is_plain = uncast(node).op in ("signal", "slice", "const", "cat", "resize", "read")
+        if is_plain and not uncast(node).signed:
+            return text
+        return around("{", text, "}")
 
     def _slice(self, whole: Node, low: int, width: int) -> str:
         """Bits of a signal or, as the target of a write, of a memory's word."""

@@ -34,7 +34,9 @@ STYLES = {
     "counts_by_case": {},
     "no_machines": {},
 }
-SURVIVORS = "operators odd_ports two_clocks memories tristates latches set_and_clear"
+SURVIVORS = (
+    "operators odd_ports two_clocks memories wrapping_addresses tristates latches set_and_clear"
+)
 
 
 @cache

@@ -90,6 +90,13 @@ def test_against_itself_and_against_a_mutant(bridge, tmp_path):
     assert "late" in fsmgen.simulate(circuit, against=other, cycles=400).mismatch.expected
 
 
+@pytest.mark.parametrize("top", ["memories", "wrapping_addresses"])
+def test_memories_with_negative_and_wrapping_addresses(top):
+    design = fsmgen.load(f"{ROOT / 'tests/rtl/designs/survivors.v'}:{top}")
+    result = fsmgen.simulate(fsmgen.compile(design), cycles=200)
+    assert "agree with the original" in str(result), result
+
+
 def test_amaranths_simulator_is_refused(bridge):
     with pytest.raises(fsmgen.InputError, match="cannot run the original RTL; use icarus"):
         fsmgen.simulate(fsmgen.compile(bridge), simulator="amaranth")

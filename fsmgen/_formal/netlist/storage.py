@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from ..._logic.graph import Bits
 from ..._logic.limits import Unsupported
-from ..._logic.words import joined
+from ..._logic.words import constant, joined
+from ..._model.expr import wrap
 from ..memory import MemoryModel, MemoryShape, WritePort
 from ..system import System
 from .nets import Json, Net, NetDriver, Nets, Surroundings, parameter
@@ -150,7 +151,7 @@ class Storage:
         if self._around.as_hardware:
             contents = contents.replace("x", "0")
         known_as = self._around.memory_names.get(name, name)
-        shape = MemoryShape(known_as, width, contents, ports > 0, parameter(cell, "OFFSET"))
+        shape = MemoryShape(known_as, width, contents, ports > 0, max(_first_address(cell), 0))
         memory = self.memories[name] = self._around.memories.make(shape)
         self._nets.undefined += memory.undefined
 
@@ -162,7 +163,13 @@ class Storage:
 
     def _read(self, name: str, address: list[Net], width: int) -> Bits:
         outside = [self._nets.unknown() for _ in range(width)]
-        return self.memory(name).read(self._nets.bits(address), outside)
+        return self.memory(name).read(self._address(self.memory_cells[name], address), outside)
+
+    def _address(self, cell: Json, nets: list[Net]) -> Bits:
+        """A model has no negative addresses, so a memory that has some is moved up to 0."""
+        address = self._nets.bits(nets)
+        first = _first_address(cell)
+        return self._graph.subtract(address, constant(first, len(nets))) if first < 0 else address
 
     def _write_port(self, cell: Json, port: int) -> WritePort:
         if not parameter(cell, "WR_CLK_ENABLE") >> port & 1:
@@ -170,10 +177,14 @@ class Storage:
         is_rising = parameter(cell, "WR_CLK_POLARITY") >> port & 1
         clock = self._nets.bit(cell["connections"]["WR_CLK"][port]) ^ is_rising ^ 1
         tick = self._around.tick(clock, memory_name(cell))
-        address = self._nets.bits(_pin(cell, "WR_ADDR", port))
+        address = self._address(cell, _pin(cell, "WR_ADDR", port))
         data = self._nets.bits(_pin(cell, "WR_DATA", port))
         enables = self._nets.bits(_pin(cell, "WR_EN", port))
         return WritePort(address, data, [self._graph.both(tick, enable) for enable in enables])
+
+
+def _first_address(cell: Json) -> int:
+    return wrap(parameter(cell, "OFFSET"), 32, signed=True)
 
 
 def _pin(cell: Json, pin: str, port: int) -> list[Net]:

@@ -26,7 +26,7 @@ from .expressions import (
     unpadded,
 )
 from .gates import Gate
-from .netlist import Net, number
+from .netlist import Net, first_address
 
 Word = Callable[[Sequence[Net]], Node]
 """Gives the value of some nets."""
@@ -71,7 +71,7 @@ def value_of(gate: Gate, word: Word) -> Node:
 
 def word_index(address: Node, memory: dict[str, object]) -> Node:
     """An address as the model counts it, from 0 at the memory's first word."""
-    offset = expr.wrap(number(memory, "OFFSET"), 32, signed=True)
+    offset = first_address(memory)
     if offset == 0:
         return unpadded(address)
     address = unpadded(address) if offset > 0 else address

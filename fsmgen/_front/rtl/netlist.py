@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from ..._errors import Location
+from ..._model.expr import wrap
 
 Json: TypeAlias = dict[str, Any]
 Net: TypeAlias = int | str
@@ -24,6 +25,11 @@ INNER_PORT = "fsmgen_port"  # a port of the module that declares it
 def number(cell: Json, parameter: str) -> int:
     """A cell's numeric parameter. An undefined bit counts as 0, and so does a missing parameter."""
     return bits_value(cell["parameters"].get(parameter, "0"))
+
+
+def first_address(memory: Json) -> int:
+    """The address of a memory's first word, which may be negative."""
+    return wrap(number(memory, "OFFSET"), 32, signed=True)
 
 
 def bits_value(bits: str) -> int:

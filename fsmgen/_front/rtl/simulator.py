@@ -15,6 +15,7 @@ from .netlist import (
     Json,
     Net,
     NetlistEditor,
+    first_address,
     number,
     port_nets,
 )
@@ -76,7 +77,21 @@ def _define_results(module: Json) -> None:
             defined = editor.gate("$reduce_or", cell, 1, A=connections["B"])
             connections["Y"] = _zero_unless(editor, cell, defined, connections["Y"])
         elif cell["type"] == "$mem_v2":
+            if first_address(cell) < 0:
+                _start_at_zero(editor, cell)
             _define_reads(editor, cell)
+
+
+def _start_at_zero(editor: NetlistEditor, memory: Json) -> None:
+    """Yosys writes addresses as unsigned, so they would miss the words below 0."""
+    first = _bits(number(memory, "OFFSET"))
+    for kind in ("RD", "WR"):
+        moved: list[Net] = []
+        for port in range(number(memory, f"{kind}_PORTS")):
+            address = port_nets(memory, f"{kind}_ADDR", port)
+            moved += editor.gate("$sub", memory, len(address), A=address, B=first)
+        memory["connections"][f"{kind}_ADDR"] = moved
+    memory["parameters"]["OFFSET"] = "0" * 32
 
 
 def _define_reads(editor: NetlistEditor, memory: Json) -> None:

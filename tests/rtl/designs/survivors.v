@@ -50,16 +50,18 @@ module two_clocks(input clk, other, rst, go, output reg [3:0] slow, output reg h
 endmodule
 
 module memories(input clk, rst, go, input [1:0] lanes, input [7:0] address, input [15:0] data,
-    output reg [15:0] word, output [3:0] entry, small_word, output reg [3:0] cell_value);
+    output reg [15:0] word, output [3:0] entry, small_word, tap, output reg [3:0] cell_value);
   (* ram_style = "block" *) reg [15:0] ram [0:255];
   reg [3:0] rom [0:7];
   reg [3:0] offset [4:7];
+  reg [3:0] taps [-2:1];
   reg [3:0] grid [0:1][0:1];
   reg [1:0] state;
   integer i;
   initial begin
     for (i = 0; i < 8; i = i + 1) rom[i] = i * 3;
     for (i = 4; i < 8; i = i + 1) offset[i] = i;
+    for (i = -2; i < 2; i = i + 1) taps[i] = i;
     for (i = 0; i < 256; i = i + 1) ram[i] = 0;
     for (i = 0; i < 4; i = i + 1) grid[i / 2][i % 2] = 0;
   end
@@ -76,10 +78,25 @@ module memories(input clk, rst, go, input [1:0] lanes, input [7:0] address, inpu
     if (rst) state <= 0;
     if (go) word <= ram[address];
     if (go) offset[{1'b1, lanes}] <= data[3:0];
+    if (go) taps[$signed(lanes)] <= data[11:8];
     grid[go][lanes[0]] <= data[7:4];
     cell_value <= grid[address[0]][address[1]];
   end
   assign entry = rom[address[2:0]], small_word = offset[4 + address[1:0]];
+  assign tap = taps[$signed(address[1:0])];
+endmodule
+
+module wrapping_addresses(input clk, go, input [1:0] address, input signed [1:0] step, input [3:0] d,
+    output reg [3:0] following, mirrored, stepped);
+  reg [3:0] ring [0:3];
+  integer i;
+  initial for (i = 0; i < 4; i = i + 1) ring[i] = i;
+  always @(posedge clk) begin
+    if (go) ring[{address - 2'd1}] <= d;
+    following <= ring[(address + 1) % 4];
+    mirrored <= ring[{~address}];
+    stepped <= ring[$unsigned(step)];
+  end
 endmodule
 
 module pad(inout pin, input enable, value, output seen);
