@@ -35,7 +35,8 @@ STYLES = {
     "no_machines": {},
 }
 SURVIVORS = (
-    "operators odd_ports two_clocks memories wrapping_addresses tristates latches set_and_clear"
+    "operators odd_ports two_clocks memories wrapping_addresses scratch_variables "
+    "tristates latches set_and_clear"
 )
 
 

@@ -20,6 +20,13 @@ architecture r of a is signal q : std_logic_vector(5 downto 0); begin process (c
 if rst = '1' then q(0) <= '0'; elsif rising_edge(clk) then q <= not q; end if;
 end process; y <= q; end;"""
 
+READ_AFTER_TWO_BLOCKS = """reg t; assign y = t;
+always @(posedge x) t = 0; always @(negedge x) t = 1; endmodule"""
+HELD_BY_TWO_BLOCKS = """reg t, q; assign y = q;
+always @(posedge x) begin t = !t; q <= t; end always @(negedge x) t = 1; endmodule"""
+READ_BY_A_THIRD_BLOCK = """reg t, p, q; assign y = q; always @* begin t = 1; p = x; end
+always @(posedge x) t = 0;
+always @(posedge x) q <= t; endmodule"""
 BAD = [
     ("d.v", HEAD + "assign y = x\nendmodule", "d.v:2: cannot read this as Verilog: expected ';'"),
     ("d.sv", HEAD + "assign y = x\nendmodule", "d.sv:2: cannot read this as SystemVerilog"),
@@ -36,6 +43,9 @@ BAD = [
     ("d.sv", TWO_TOPS, "d.sv:3: there are several tops; name one of d.sv:a, d.sv:b"),
     ("d.v", LOOP, "d.v:3: combinational loop: y -> p -> y"),
     ("d.v", HEAD + "assign y = !x, y = x & x;\nendmodule", "d.v:1: y has more than one driver"),
+    ("d.v", HEAD + READ_AFTER_TWO_BLOCKS, "d.v:2: t has more than one driver"),
+    ("d.v", HEAD + HELD_BY_TWO_BLOCKS, "d.v:2: t has more than one driver"),
+    ("d.v", HEAD + READ_BY_A_THIRD_BLOCK, "d.v:3: what is assigned here has a second driver"),
     ("d.v", "m\0o\0d\0", "d.v:1: this file has NUL characters"),
 ]
 

@@ -10,6 +10,18 @@ from .netlist import Json, Net, NetlistEditor, first_levels, pins, place, wire_w
 _CONSTANTS = {"0", "1"}
 
 
+def has_second_driver(netlist: Json) -> bool:
+    """Whether a cell drives a net that another cell or a constant drives too."""
+    driven: set[Net] = set(_CONSTANTS)
+    for cell in netlist["cells"].values():
+        for _, nets in pins(cell, "output"):
+            for net in nets:
+                if net in driven:
+                    return True
+                driven.add(net)
+    return False
+
+
 def check_drivers(netlist: Json, home: Location) -> None:
     """Refuses a net with two drivers, unless all of them are tristate buffers.
 

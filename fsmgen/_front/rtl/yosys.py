@@ -13,7 +13,9 @@ from ... import _tools
 from ..._errors import InputError, Location, ToolError
 from ..._logic.limits import Deadline
 from ..._tools.runner import failure
+from .drivers import has_second_driver
 from .netlist import FLIP_FLOPS, INNER_PORT, LATCHES, STORED, Json, is_instance
+from .scratch_variables import BUFFERED, scratch_variables
 from .sources import Sources
 
 _STORAGE = " ".join(f"t:{kind}" for kind in (*FLIP_FLOPS, *LATCHES))
@@ -41,6 +43,7 @@ demuxmap
 bwmuxmap
 write_json design.json
 """
+_READ_AGAIN = "read_rtlil -overwrite design.il"
 
 # The files of Yosys that declare vendors' primitives, in the order that they are tried.
 _LIBRARIES = (
@@ -128,16 +131,14 @@ class Yosys:
 
         Unless `parallel_case` is trusted, the first of two matching items wins, as in a simulator.
         """
-        script = [
-            *commands,
-            "setattr -mod -unset blackbox =A:top",
-            "write_rtlil -readable design.il",
-        ]
-        script += [] if trust_parallel else ["attrmap -remove parallel_case"]
-        said = self.run([*script, _FLATTEN])
-        text = (self.folder / "design.json").read_text("utf-8", "replace")
-        modules = json.loads(text, strict=False)["modules"]
-        top: Json = next(module for module in modules.values() if "top" in module["attributes"])
+        save = ["setattr -mod -unset blackbox =A:top", "write_rtlil -readable design.il"]
+        flatten = [_FLATTEN] if trust_parallel else ["attrmap -remove parallel_case", _FLATTEN]
+        said = self.run([*commands, *save, *flatten])
+        modules = self._written_modules()
+        if has_second_driver(_top(modules)):
+            self.run([_READ_AGAIN, *self._drop_scratch_variables(), *flatten])
+            modules = self._written_modules()
+        top = _top(modules)
         for item in (top, *top["cells"].values(), *top["netnames"].values()):
             self._relocate(item["attributes"])
         for cell in top["cells"].values():
@@ -146,6 +147,21 @@ class Yosys:
             if is_instance(cell):
                 cell["connections"] = {p: nets for p, nets in cell["connections"].items() if nets}
         return Elaborated(top, (self.folder / "design.il").read_text("utf-8", "replace"), said)
+
+    def _written_modules(self) -> Json:
+        """The modules that the last script wrote, by name."""
+        text = (self.folder / "design.json").read_text("utf-8", "replace")
+        modules: Json = json.loads(text, strict=False)["modules"]
+        return modules
+
+    def _drop_scratch_variables(self) -> list[str]:
+        """The commands that delete the design's scratch variables."""
+        self.run([_READ_AGAIN, BUFFERED, "write_json design.json"])
+        lines = []
+        for name, module in self._written_modules().items():
+            lines += [f"{name}/{variable}\n" for variable in scratch_variables(module)]
+        (self.folder / "scratch.txt").write_text("".join(lines), "utf-8")
+        return ["select -read scratch.txt", "delete", "select -clear"]
 
     def _relocate(self, attributes: Json) -> None:
         """Makes `src` one place, `FILE:LINE`, in the user's terms."""
@@ -210,6 +226,11 @@ def library_with(module: str) -> str | None:
             included = re.findall(r'^`include "(.*)"', text, re.MULTILINE)
             files += [share / folder / name for name in included]
     return None
+
+
+def _top(modules: Json) -> Json:
+    top: Json = next(module for module in modules.values() if "top" in module["attributes"])
+    return top
 
 
 def _restore_parameters(cell: Json, derived: Json) -> None:

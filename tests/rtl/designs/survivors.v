@@ -99,6 +99,20 @@ module wrapping_addresses(input clk, go, input [1:0] address, input signed [1:0]
   end
 endmodule
 
+module scratch_variables(input clk, rst, input [3:0] d, output reg [3:0] mirrored, mixed, delayed,
+    output reg parity, both, either, output reg [2:0] ones);
+  integer i;
+  reg [3:0] t;
+  reg u;
+  always @(rst or d) begin u = d[0] & d[1]; both = u; end
+  always @(rst or d) begin u = d[2] | d[3]; either = u; end
+  always @(posedge clk) if (rst) mirrored <= 0; else for (i = 0; i < 4; i = i + 1) mirrored[i] <= d[3 - i];
+  always @(posedge clk) begin t = mirrored + d; mixed <= t ^ (t >> 1); end
+  always @(posedge clk) begin t = ~d; for (i = 0; i < 4; i = i + 1) delayed[i] <= t[i] & d[0]; end
+  always @(rst or d) begin parity = 0; for (i = 0; i < 3; i = i + 1) parity = parity ^ d[i]; end
+  always @(rst or d) begin ones = 0; if (!rst) for (i = 0; i < 4; i = i + 1) ones = ones + d[i]; end
+endmodule
+
 module pad(inout pin, input enable, value, output seen);
   assign pin = enable ? value : 1'bz;
   assign seen = pin;
