@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ..._errors import InputError, Location
-from .netlist import Json, Net, NetlistEditor, first_levels, pins, place, wire_with
+from .netlist import Json, Net, NetlistEditor, first_levels, pin_nets, pins, place, wire_with
 
 _CONSTANTS = {"0", "1"}
 
@@ -14,11 +14,10 @@ def has_second_driver(netlist: Json) -> bool:
     """Whether a cell drives a net that another cell or a constant drives too."""
     driven: set[Net] = set(_CONSTANTS)
     for cell in netlist["cells"].values():
-        for _, nets in pins(cell, "output"):
-            for net in nets:
-                if net in driven:
-                    return True
-                driven.add(net)
+        for net in pin_nets(cell, "output"):
+            if net in driven:
+                return True
+            driven.add(net)
     return False
 
 
@@ -55,7 +54,7 @@ def drive_constants(netlist: Json) -> None:
     for port in netlist["ports"].values():
         driven.update(() if port["direction"] == "output" else port["bits"])
     for cell in netlist["cells"].values():
-        driven.update(net for _, nets in pins(cell, "output", "inout") for net in nets)
+        driven.update(pin_nets(cell, "output", "inout"))
     editor = NetlistEditor(netlist)
     for wire in netlist["netnames"].values():
         for net, level in first_levels(wire):

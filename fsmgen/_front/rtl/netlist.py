@@ -50,6 +50,12 @@ def pins(cell: Json, *directions: str) -> Iterator[tuple[str, list[Net]]]:
             yield pin, nets
 
 
+def pin_nets(cell: Json, *directions: str) -> Iterator[Net]:
+    """The nets on a cell's pins of these directions."""
+    for _, nets in pins(cell, *directions):
+        yield from nets
+
+
 def port_nets(memory: Json, pin: str, port: int) -> list[Net]:
     """The nets of one pin, such as `RD_ADDR`, of one of a memory's ports."""
     width = number(memory, "ABITS" if pin.endswith("ADDR") else "WIDTH")
@@ -63,8 +69,9 @@ def first_levels(wire: Json) -> list[tuple[Net, str]]:
 
 
 def is_instance(cell: Json) -> bool:
-    """Whether a cell is a black box or a vendor's primitive, not one of Yosys's own."""
-    return not cell["type"].startswith("$")
+    """Whether a cell stands for a module, such as a black box, and is not one of Yosys's own."""
+    kind: str = cell["type"]
+    return kind.startswith("$paramod") or not kind.startswith("$")
 
 
 def wire_with(module: Json, net: Net) -> tuple[str, Json]:

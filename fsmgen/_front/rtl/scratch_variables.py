@@ -8,9 +8,8 @@ a block, Yosys has already put the value of each assignment where it is read.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
-from .netlist import Json, Net, is_instance, pins
+from .netlist import Json, Net, is_instance, pin_nets, pins
 
 # The steps of `proc`, with a buffer for each assignment before any step can look through one.
 BUFFERED = """
@@ -35,7 +34,7 @@ def scratch_variables(module: Json) -> list[str]:
     """The variables with several drivers and no reader, in a module that `BUFFERED` has made."""
     drivers: Drivers = defaultdict(list)
     for cell in module["cells"].values():
-        for net in _nets(cell, "output"):
+        for net in pin_nets(cell, "output"):
             drivers[net].append(cell)
     needed = _needed_nets(module, drivers)
     return [
@@ -55,23 +54,17 @@ def _needed_nets(module: Json, drivers: Drivers) -> set[Net]:
             waiting += wire["bits"]
     for cell in module["cells"].values():
         if _has_effect(cell):
-            waiting += _nets(cell, "input", "inout")
+            waiting += pin_nets(cell, "input", "inout")
     needed: set[Net] = set()
     while waiting:
         net = waiting.pop()
         if net not in needed:
             needed.add(net)
             for cell in drivers[net]:
-                waiting += _nets(cell, "input")
+                waiting += pin_nets(cell, "input")
     return needed
 
 
 def _has_effect(cell: Json) -> bool:
     """Whether a cell is there for more than its outputs: an instance, a memory or an assertion."""
-    is_module = is_instance(cell) or cell["type"].startswith("$paramod")
-    return is_module or cell["type"].startswith("$mem") or not any(pins(cell, "output"))
-
-
-def _nets(cell: Json, *directions: str) -> Iterator[Net]:
-    for _, nets in pins(cell, *directions):
-        yield from nets
+    return is_instance(cell) or cell["type"].startswith("$mem") or not any(pins(cell, "output"))

@@ -20,7 +20,7 @@ from .flip_flops import BitsDiffer, FlipFlopCells
 from .gates import ordered_gates
 from .memories import memory_of
 from .net_values import NetValues
-from .netlist import FLIP_FLOPS, INNER_PORT, Json, Net, is_instance, number, pins, place
+from .netlist import FLIP_FLOPS, INNER_PORT, Json, Net, is_instance, number, pin_nets, pins, place
 from .parts import buffer_or_latch, instance_of, is_part
 from .reading import Reading
 from .wires import Run, Wires, users_attributes
@@ -74,7 +74,7 @@ class _Translator:
         floating: set[Net] = set()
         for cell in self.cells.values():
             directions = ("inout", "output") if cell["type"] == "$tribuf" else ("inout",)
-            floating.update(net for _, nets in pins(cell, *directions) for net in nets)
+            floating.update(pin_nets(cell, *directions))
         runs: dict[str, list[Run]] = {"input": [], "inout": [], "output": []}
         for name, port in self.wires.ports.items():
             if port["bits"]:
@@ -119,7 +119,7 @@ class _Translator:
             used += self.wires.all[name]["bits"]
         for cell in self.cells.values():
             if is_part(cell) or cell["type"] in (*FLIP_FLOPS, "$mem_v2"):
-                used += [net for _, nets in pins(cell, "input") for net in nets]
+                used += pin_nets(cell, "input")
         return used
 
     def _translate_gates(self) -> None:

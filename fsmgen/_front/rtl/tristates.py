@@ -12,7 +12,7 @@ from collections import defaultdict
 from itertools import groupby
 from typing import NamedTuple
 
-from .netlist import Json, Net, NetlistEditor, pins
+from .netlist import Json, Net, NetlistEditor, pin_nets
 
 _CHOICES = ("$mux", "$pmux")
 
@@ -37,7 +37,7 @@ class _Tristates:
         self.editor = NetlistEditor(module)
         self.pins = {net for port in module["ports"].values() for net in port["bits"]}
         for cell in module["cells"].values():
-            self.pins.update(net for _, nets in pins(cell, "inout") for net in nets)
+            self.pins.update(pin_nets(cell, "inout"))
         self.drives: dict[Net, list[_Drive]] = defaultdict(list)
         self.cell_of: dict[Net, Json] = {}
         self.made: dict[tuple[Net, ...], Net] = {}
@@ -144,8 +144,8 @@ class _Tristates:
         buffered: set[Net] = set()
         driven: set[Net] = {"0", "1", "x", "z"}
         for cell in self.module["cells"].values():
-            buffered.update(net for _, nets in pins(cell, "inout") for net in nets)
-            outputs = [net for _, nets in pins(cell, "output") for net in nets]
+            buffered.update(pin_nets(cell, "inout"))
+            outputs = list(pin_nets(cell, "output"))
             (buffered if cell["type"] == "$tribuf" else driven).update(outputs)
         ports = self.module["ports"]
         driven.update(net for p in ports.values() if p["direction"] == "input" for net in p["bits"])

@@ -135,8 +135,10 @@ class Yosys:
         flatten = [_FLATTEN] if trust_parallel else ["attrmap -remove parallel_case", _FLATTEN]
         said = self.run([*commands, *save, *flatten])
         modules = self._written_modules()
-        if has_second_driver(_top(modules)):
-            self.run([_READ_AGAIN, *self._drop_scratch_variables(), *flatten])
+        scratch = self._scratch_variables() if has_second_driver(_top(modules)) else []
+        if scratch:
+            (self.folder / "scratch.txt").write_text("\n".join(scratch) + "\n", "utf-8")
+            self.run([_READ_AGAIN, "select -read scratch.txt", "delete", "select -clear", *flatten])
             modules = self._written_modules()
         top = _top(modules)
         for item in (top, *top["cells"].values(), *top["netnames"].values()):
@@ -154,14 +156,13 @@ class Yosys:
         modules: Json = json.loads(text, strict=False)["modules"]
         return modules
 
-    def _drop_scratch_variables(self) -> list[str]:
-        """The commands that delete the design's scratch variables."""
+    def _scratch_variables(self) -> list[str]:
+        """The design's scratch variables, each as `module/variable`."""
         self.run([_READ_AGAIN, BUFFERED, "write_json design.json"])
-        lines = []
+        found = []
         for name, module in self._written_modules().items():
-            lines += [f"{name}/{variable}\n" for variable in scratch_variables(module)]
-        (self.folder / "scratch.txt").write_text("".join(lines), "utf-8")
-        return ["select -read scratch.txt", "delete", "select -clear"]
+            found += [f"{name}/{variable}" for variable in scratch_variables(module)]
+        return found
 
     def _relocate(self, attributes: Json) -> None:
         """Makes `src` one place, `FILE:LINE`, in the user's terms."""
